@@ -2,6 +2,7 @@ package forward
 
 import (
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/internal/network"
 )
@@ -29,7 +30,7 @@ func WithOutputs(names ...string) Option {
 // length is then known becomes an ordinary one that holds all its steps, so that
 // [Network.Run] serves. The results are those of rows of that length.
 func WithLength(input string, steps int) Option {
-	return func(s *network.Settings) { s.Lengths = append(s.Lengths, network.Length{Input: input, Steps: steps}) }
+	return func(s *network.Settings) { s.Lengths = append(s.Lengths, graph.Length{Input: input, Steps: steps}) }
 }
 
 // Quantization is an integer arithmetic for dense layers. The zero value is none.

@@ -39,7 +39,7 @@ func LoadBytes[T dot.Float](data []byte, opts ...forward.Option) (*Model[T], err
 }
 
 // Inspect reads and checks the named file as [Load] does, but builds no network.
-// Of the options, only [forward.WithOutputs] matters.
+// Of the options, only [forward.WithOutputs] and [forward.WithLength] matter.
 func Inspect(path string, opts ...forward.Option) (Info, error) {
 	return withSource(modelfile.Host{}, path, beside(path), func(src *source) (Info, error) {
 		// Lowered in their own precision, weights are neither copied nor rounded to infinity.
@@ -57,7 +57,7 @@ func inspect[T dot.Float](src *source, opts []forward.Option) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	g, precision, err := describe[T](*src, settings.Outputs)
+	g, precision, err := describe[T](*src, settings)
 	if err != nil {
 		return Info{}, err
 	}
@@ -71,11 +71,11 @@ func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	g, precision, err := describe[T](*src, settings.Outputs)
+	g, precision, err := describe[T](*src, settings)
 	if err != nil {
 		return nil, err
 	}
-	settings.Outputs = nil // The graph has no others.
+	settings.Outputs, settings.Lengths = nil, nil // The graph has them built in.
 	n, err := network.New(g, settings)
 	if err != nil {
 		return nil, err
@@ -83,27 +83,29 @@ func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
 	return &Model[T]{(*forward.Network[T])(n), newInfo(n.Structure(), precision, src)}, nil
 }
 
-// describe returns the graph of the named outputs, or of all if there are no names.
-func describe[T dot.Float](src source, outputs []string) (*graph.Graph[T], Precision, error) {
+// describe returns the graph of the chosen outputs, with the chosen lengths.
+func describe[T dot.Float](src source, s network.Settings) (*graph.Graph[T], Precision, error) {
 	if export.HasOutline(src.Model) {
 		whole := src
 		if err := whole.readExternal(src.external); err != nil {
 			return nil, 0, err
 		}
 		if g, savedAs := export.Restore[T](whole.Model, whole.bytes); g != nil {
-			if outputs == nil {
-				return g, lower.Precision(savedAs), nil
+			if s.Outputs != nil {
+				if err := g.KeepOutputs(s.Outputs); err != nil {
+					return nil, 0, err
+				}
 			}
-			return g, lower.Precision(savedAs), g.KeepOutputs(outputs)
+			return g, lower.Precision(savedAs), g.FixLengths(s.Lengths)
 		}
 	}
 	// A model that cannot run is refused before its weights are read.
 	var err error
-	if src.Model, err = lower.Select(src.Model, outputs); err != nil {
+	if src.Model, err = lower.Select(src.Model, s.Outputs); err != nil {
 		return nil, 0, err
 	}
 	if err := src.readExternal(src.external); err != nil {
 		return nil, 0, err
 	}
-	return lower.Model[T](src.Model, src.bytes)
+	return lower.Model[T](src.Model, src.bytes, s.Lengths)
 }

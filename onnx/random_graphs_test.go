@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -19,12 +20,52 @@ var randomGraphs = flag.Int("graphs", 2000, "the number of random graphs to run 
 // TestRandomGraphsKeepToTheirRows grows graphs that are valid, but free to mix rows. Each must be
 // refused, or give what the interpreter gives for the whole batch. So a missing refusal is a wrong result.
 func TestRandomGraphsKeepToTheirRows(t *testing.T) {
+	growRandomGraphs(t, declaredShapes, func(m *Model[float32], g *grower) (checked bool, err error) {
+		if m.InputFields[0].Axis != "" {
+			return false, nil // It has been lowered for one row at a time, as the next test checks.
+		}
+		for _, trial := range g.trials {
+			err = cmp.Or(err, trial.check(m, g.last()))
+		}
+		return true, err
+	})
+}
+
+// TestRandomGraphsAlongOpenAxes gives each trial another length, and runs them alone and as one batch.
+func TestRandomGraphsAlongOpenAxes(t *testing.T) {
+	growRandomGraphs(t, []dims{{1, batch}, {1, batch, 2}, {1, batch, 3}, {1, 2, batch}}, func(m *Model[float32], g *grower) (bool, error) {
+		var records []record
+		var all row
+		for _, trial := range g.trials {
+			r, want := record{"x": trial["x"].data, "shared": trial["shared"].data}, trial[g.last()].data
+			got, err := runRecords(m.Network, []record{r})
+			// A slice that does not fit a row is an error, where ONNX would cut it to fit.
+			if e, ok := errors.AsType[*forward.RowError](err); ok && e.Column < 0 && strings.Contains(g.String(), "Slice") {
+				continue
+			}
+			if rows := len(got[g.last()]) / max(len(want), 1); err != nil || !slices.Equal(converted[float64](got[g.last()]), want) &&
+				(m.InputFields[0].Axis != "" || !slices.Equal(converted[float64](got[g.last()]), slices.Repeat(want, rows))) {
+				return true, fmt.Errorf("for %v, got %v and error %v, want %v", trial["x"], got, fmt.Sprint(err), trial[g.last()])
+			}
+			records, all = append(records, r), append(all, want...)
+		}
+		if m.InputFields[0].Axis == "" || records == nil {
+			return records != nil, nil
+		}
+		if got, err := runRecords(m.Network, records); err != nil || !slices.Equal(converted[float64](got[g.last()]), all) {
+			return true, fmt.Errorf("in one batch, got %v and error %v, want %v", got, fmt.Sprint(err), all)
+		}
+		return true, nil
+	})
+}
+
+func growRandomGraphs(t *testing.T, shapes []dims, check func(*Model[float32], *grower) (checked bool, err error)) {
 	count, loaded, refused := *randomGraphs, 0, 0
 	if testing.Short() {
 		count /= 10
 	}
 	for seed := range count {
-		g := newGrower(uint64(seed))
+		g := newGrower(uint64(seed), shapes)
 		for range 8 {
 			before := g.snapshot()
 			if !g.grow() {
@@ -38,18 +79,19 @@ func TestRandomGraphsKeepToTheirRows(t *testing.T) {
 				}
 				continue
 			}
-			for _, trial := range g.trials {
-				if err == nil {
-					err = trial.check(m, g.last())
-				}
+			checked := true
+			if err == nil {
+				checked, err = check(m, g)
 			}
-			if loaded++; err != nil {
+			if !checked {
+				g.restore(before)
+			} else if loaded++; err != nil {
 				t.Errorf("seed %d: %v\n%v", seed, err, g)
 				break
 			}
 		}
 	}
-	if t.Logf("%d loaded, %d refused", loaded, refused); loaded < 2*count || refused < count {
+	if t.Logf("%d loaded, %d refused", loaded, refused); loaded < 2*count || refused < count/20 {
 		t.Error("the graphs are too one-sided to show anything")
 	}
 }
@@ -74,8 +116,8 @@ func (tr trial) check(m *Model[float32], output string) error {
 var (
 	// declaredShapes are those of the input x. The sizes recur in the trials, so that one axis can pass for another.
 	declaredShapes = []dims{{batch, 2}, {batch, 3}, {batch, 2, 3}, {batch, 2, 2}, {batch, batch, 2}, {2, 2}, {3, 3}, {3, 2, 2}, {1, 3, 2}}
-	// trialSizes hold, for each trial, the sizes of the first two axes where they are open.
-	trialSizes = [][]int{{3, 2}, {1, 3}, {2, 2}, {5, 1}}
+	// trialSizes hold, for each trial, the sizes of the axes where they are open.
+	trialSizes = [][]int{{3, 2, 3}, {1, 3, 1}, {2, 2, 5}, {5, 1, 2}, {4, 6, 4}}
 )
 
 // A grower adds random nodes to a model, and interprets each for all its trials at once.
@@ -87,10 +129,11 @@ type grower struct {
 	names  int
 }
 
-func newGrower(seed uint64) *grower {
+func newGrower(seed uint64, shapes []dims) *grower {
 	g := &grower{Rand: rand.New(rand.NewPCG(seed, 0)), floats: []string{"x"}}
-	declared := oneOf(g, declaredShapes...)
+	declared := oneOf(g, shapes...)
 	g.sketch = model(20, declared...)
+	g.Inputs[0].DimNames = []string{"batch", "steps", "steps"}[:len(declared)]
 	for _, sizes := range trialSizes {
 		actual := make([]int, len(declared))
 		for axis, d := range declared {

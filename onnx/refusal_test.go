@@ -68,7 +68,7 @@ func TestValidFilesAreRefusedAsUnsupported(t *testing.T) {
 		"in training mode":                m(11).op("y a b c d = BatchNormalization x v v v v").returning("y"),
 		"element type 17":                 m(20).tensor(ir.Tensor{Name: "eight", Type: 17}).op("y = Add x eight"),
 		"it has no shape":                 model(20).op("y = Relu x"),
-		"fixed number of features":        model(20, batch, batch).op("y = Relu x"),
+		"can have only one":               model(20, batch, batch, batch).op("y = Relu x"),
 		"no batch axis in common":         m(20).input("z", ir.Float32, 3, 2).op("y = Add x z"),
 		"not a sequence or a map":         m(20).input("z", ir.Undefined).op("y = Relu x"),
 		"from string to float32":          m(20).input("z", ir.String, batch, 1).op("y = Cast z", to(ir.Float32)),

@@ -91,7 +91,7 @@ func TestMixingRowsIsRefused(t *testing.T) {
 		"a constant for each row":       model(18, 2, 1).floats("p", dims{2, 1}, 1, 2).op("y = Add x p"),
 		"the batch size as a number":    model(18, batch, 2).op("n = Size x").op("k = CastLike n x").op("y = Div x k"),
 		"the batch size in a sum":       model(18, batch, 2).ints("one", 1).op("n = Shape x").op("y = Add n one"),
-		"steps of any number":           model(18, batch, batch, 2).op("y = Softmax x", axis(1)),
+		"the batch beside open steps":   model(18, batch, batch, 2).op("y = Softmax x", axis(0)),
 		"a batch of one":                model(18, 1, 2).op("y = Softmax x", axis(0)),
 		"a batch of one with steps":     model(18, 1, 4, 2).op("y = Softmax x", axis(0)),
 		"a batch of one, as an operand": model(18, 1, 2).floats("w", dims{1, 2}, 1, 2).op("y = Gemm x w", ir.Int("transA", 1)),

@@ -103,7 +103,8 @@ func (g *Graph[T]) NeededAxes() (axes []Axis) {
 		}
 	}
 	for a := Axis(len(g.Axes)); a > 0; a-- {
-		if needed[a] {
+		// A loader that has relied on one length of an axis may have left no node of it.
+		if info := g.Axis(a); needed[a] || info.Least == info.Most {
 			axes = append(axes, a)
 			for _, from := range g.Axis(a).From {
 				needed[from] = true

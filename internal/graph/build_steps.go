@@ -53,7 +53,13 @@ func (b *Builder[T]) RunningSum(x Value) Value {
 // their domain. They are read as Lookup reads ids.
 func (b *Builder[T]) TakeSteps(x, at Value) Value {
 	b.acceptsSteps(x, false)
-	if b.acceptsAs(at, Int, Float) && at.domain.IsPairs() {
+	if !b.acceptsAs(at, Int, Float) {
+		return Value{}
+	}
+	if n := *b.Node(at); n.Kind == Spread {
+		return b.spread(b.TakeSteps(x, b.Value(n.Operands[0])), at.domain, n.AsOuter)
+	}
+	if at.domain.IsPairs() {
 		b.Fail(errors.New("steps cannot be chosen for each pair of steps"))
 	}
 	return b.addAlong(Node{Kind: TakeSteps, Type: x.elements, Width: times(at.width, x.width), Domain: at.domain}, x, at)

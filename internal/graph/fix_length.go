@@ -5,9 +5,24 @@ import (
 	"slices"
 )
 
-// FixLength gives the open axis of an input a number of steps. Each field whose
-// length is then known becomes an ordinary one, with all its steps in a row.
-func (g *Graph[T]) FixLength(input string, steps int) error {
+// A Length is a number of steps for the open axis of an input.
+type Length struct {
+	Input string
+	Steps int
+}
+
+// FixLengths gives open axes their lengths. Each field whose length is
+// then known becomes an ordinary one, with all its steps in a row.
+func (g *Graph[T]) FixLengths(lengths []Length) error {
+	for _, l := range lengths {
+		if err := g.fixLength(l.Input, l.Steps); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *Graph[T]) fixLength(input string, steps int) error {
 	i, known := IndexByName(g.Inputs)[input]
 	if !known {
 		return fmt.Errorf("there is no input %q to give a length: the inputs are %s", input, Names(g.Inputs))

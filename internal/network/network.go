@@ -53,10 +53,8 @@ func New[T dot.Float](g *graph.Graph[T], s Settings) (*Network[T], error) {
 	}
 	fuse.Formulas(g)
 	g.MarkGapFillers()
-	for _, l := range s.Lengths {
-		if err := g.FixLength(l.Input, l.Steps); err != nil {
-			return nil, err
-		}
+	if err := g.FixLengths(s.Lengths); err != nil {
+		return nil, err
 	}
 	if s.Quantization != 0 {
 		if unsafe.Sizeof(T(0)) != 4 {

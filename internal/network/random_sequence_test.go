@@ -146,7 +146,7 @@ func (g *sequenceGraph[T]) check(p dot.Path) error {
 			}
 			batch[i] = batch[i][len(want):]
 		}
-		if lengths := []Length{{"a", g.length(1, 0)}, {"b", g.length(2, 0)}}; row == 0 && min(lengths[0].Steps, lengths[1].Steps) > 0 {
+		if lengths := []graph.Length{{Input: "a", Steps: g.length(1, 0)}, {Input: "b", Steps: g.length(2, 0)}}; row == 0 && min(lengths[0].Steps, lengths[1].Steps) > 0 {
 			if err := g.checkFixed(build, Settings{Path: dot.Paths()[0], Threads: 1, Lengths: lengths}, p, inputs, alone); err != nil {
 				return fmt.Errorf("with fixed lengths: %w", err)
 			}

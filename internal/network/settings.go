@@ -15,13 +15,7 @@ type Settings struct {
 	Threads      int
 	Quantization graph.Quantization
 	Outputs      []string // nil for all
-	Lengths      []Length
-}
-
-// A Length fixes the open axis of an input.
-type Length struct {
-	Input string
-	Steps int
+	Lengths      []graph.Length
 }
 
 // NewSettings applies options to the defaults.

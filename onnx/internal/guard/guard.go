@@ -48,7 +48,7 @@ func riskyOperand[T dot.Float](g *graph.Graph[T], n *graph.Node) int {
 	switch n.Kind {
 	case graph.Lookup:
 		return 0
-	case graph.Pick, graph.Scatter:
+	case graph.Pick, graph.Scatter, graph.TakeSteps:
 		return 1
 	case graph.Convert, graph.Select, graph.Encode:
 		// Neither an integer nor text can stand for a NaN, be it the value or the condition.
@@ -68,6 +68,9 @@ func riskyOperand[T dot.Float](g *graph.Graph[T], n *graph.Node) int {
 // mayBeNaN is false for the comparisons that always give 0 or 1.
 func mayBeNaN[T dot.Float](g *graph.Graph[T], node int) bool {
 	n := &g.Nodes[node]
+	if n.Kind == graph.Spread {
+		return mayBeNaN(g, n.Operands[0])
+	}
 	ofFloats := n.Operator == graph.IsEqual || n.Operator == graph.IsGreater || n.Operator == graph.IsGreaterOrEqual
 	return n.Kind != graph.Combine || !ofFloats && g.Nodes[n.Operands[0]].Type != graph.Int
 }
@@ -88,7 +91,7 @@ func analyze[T dot.Float](g *graph.Graph[T]) analysis {
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
 		a.risky[i] = riskyOperand(g, n)
-		a.afterProduct[i] = a.risky[i] < 0 && (n.Kind == graph.MatMul || slices.ContainsFunc(n.Operands, func(j int) bool { return a.afterProduct[j] }))
+		a.afterProduct[i] = a.risky[i] < 0 && (n.Kind == graph.MatMul || n.Kind == graph.Scores || slices.ContainsFunc(n.Operands, func(j int) bool { return a.afterProduct[j] }))
 	}
 	for _, out := range g.Outputs {
 		a.unconditional[out.Node] = true
@@ -187,7 +190,7 @@ func (p *pass[T]) harmless(n *graph.Node, t graph.Type) graph.Value {
 func (p *pass[T]) finish() (*graph.Graph[T], error) {
 	outputs := make([]graph.Output, len(p.Outputs))
 	for i, out := range p.Outputs {
-		outputs[i] = graph.Output{Name: out.Name, Value: p.b.Value(out.Node), Type: out.Type}
+		outputs[i] = graph.Output{Name: out.Name, Value: p.b.Value(out.Node), Type: out.Type, Runs: out.Runs}
 	}
 	g, err := p.b.Finish(outputs, p.Classifier)
 	if err != nil {

@@ -45,12 +45,22 @@ func (p *pass[T]) neededBy(r reader) mask {
 		m = p.join(graph.Min, m, chosen)
 	}
 	switch {
+	case n.Kind.IsAlongAxis() && m != everywhere && !(n.Kind == graph.TakeSteps && r.slot == 1):
+		return p.forWholeRow(m)
 	case m.Width() <= 1:
 		return m
 	case n.Kind == graph.Gather:
 		return p.beforeGather(m, n, r.slot)
 	}
 	return p.coarsened(m, p.independentParts(n, r.slot))
+}
+
+// forWholeRow returns a mask of one element for each row: whether any of m is needed.
+func (p *pass[T]) forWholeRow(m mask) mask {
+	for !m.Domain().IsRow() {
+		m = p.b.Apply(graph.ReLU, p.b.ReduceSteps(graph.Largest, m), 1)
+	}
+	return p.coarsened(m, 1)
 }
 
 func (p *pass[T]) isZero(x graph.Value) mask { return p.b.Combine(graph.IsEqual, x, p.b.Literal(0)) }

@@ -151,10 +151,11 @@ func (d *decoder) tensorType(message field, v *ValueInfo) {
 		case typeElement:
 			v.Type = Type(d.enum(f))
 		case typeShape:
-			v.Dims = []int64{}
+			v.Dims, v.DimNames = []int64{}, nil
 			for axis := range d.message(f) {
 				if axis.number == shapeDimension {
-					v.Dims = append(v.Dims, d.dimension(axis))
+					size, name := d.dimension(axis)
+					v.Dims, v.DimNames = append(v.Dims, size), append(v.DimNames, name)
 				}
 			}
 			// Some converters write 0 for any size. Only features, on the last of several axes, can really be absent.
@@ -168,11 +169,14 @@ func (d *decoder) tensorType(message field, v *ValueInfo) {
 }
 
 // dimension also takes -1, which some converters write, for any size.
-func (d *decoder) dimension(message field) int64 {
+func (d *decoder) dimension(message field) (size int64, name string) {
 	for f := range d.message(message) {
-		if f.number == dimensionValue && d.int(f) >= 0 {
-			return d.int(f)
+		switch {
+		case f.number == dimensionValue && d.int(f) >= 0:
+			return d.int(f), ""
+		case f.number == dimensionName:
+			name = d.string(f)
 		}
 	}
-	return Dynamic
+	return Dynamic, name
 }

@@ -128,10 +128,14 @@ func (t *Tensor) parts() [][]byte {
 
 func (v *ValueInfo) encode() encoder {
 	var shape encoder
-	for _, d := range v.Dims {
+	for axis, d := range v.Dims {
 		dimension := encoder{}.int(dimensionValue, d)
 		if d == Dynamic {
-			dimension = encoder{}.strings(dimensionName, "batch")
+			name := "batch"
+			if v.DimNames != nil {
+				name = v.DimNames[axis]
+			}
+			dimension = encoder{}.strings(dimensionName, name)
 		}
 		shape = shape.bytes(shapeDimension, dimension)
 	}

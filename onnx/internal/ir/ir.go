@@ -51,6 +51,8 @@ type ValueInfo struct {
 	Name string
 	Type Type    // Undefined unless the value is a tensor
 	Dims []int64 // nil when the rank is not declared
+	// DimNames has the name of each axis that has one. It is nil or as long as Dims.
+	DimNames []string
 }
 
 // Dynamic stands in ValueInfo.Dims for an axis of any size.

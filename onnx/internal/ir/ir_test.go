@@ -22,8 +22,8 @@ func TestEncodeDecodes(t *testing.T) {
 		}},
 	}
 	want.Graph = Graph{
-		Inputs:       []ValueInfo{{"x", Float32, []int64{Dynamic, 2}}, {"scalar", Int64, []int64{}}},
-		Outputs:      []ValueInfo{{"y", Float64, nil}},
+		Inputs:       []ValueInfo{{"x", Float32, []int64{Dynamic, 2}, []string{"batch", ""}}, {"scalar", Int64, []int64{}, nil}},
+		Outputs:      []ValueInfo{{"y", Float64, nil, nil}},
 		Initializers: []Tensor{weights, {Name: "s", Type: String, Dims: []int64{2}, Strings: []string{"a", ""}}},
 		Nodes: []Node{{Name: "n", Domain: "d", Op: "Op", Overload: "o", Inputs: []string{"x", "", "w"}, Outputs: []string{"y"}, Attributes: []Attribute{
 			Int("i", -1), Float("f", 0.5), Text("s", "text"), {Name: "t", Kind: KindTensor, Tensor: &weights},

@@ -3,6 +3,7 @@ package lower
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/fastforward/fastforward/onnx/internal/fail"
@@ -15,7 +16,20 @@ type batching struct {
 	inputs  []sym.Placement // of each input
 	reading reading
 	widest  bool // it is the last of its reading
+
+	axes [][]string // of an [opening], which leaves inputs to be placed once the axes exist
 }
+
+func (o opening) batching() batching {
+	b := batching{widest: true, axes: o.names}
+	if o.hasBatch {
+		b.batch = sym.Shape{sym.One}
+	}
+	return b
+}
+
+// errAlongBatch is the error of [lowerer.checkNotBatch].
+var errAlongBatch = fmt.Errorf("%w", sym.ErrMixesRows)
 
 // A reading is what the shapes of the inputs are taken to mean.
 type reading uint8
@@ -161,7 +175,7 @@ func (b *batching) beginsWithBatch(s sym.Shape) bool {
 func (l *lowerer) checkNotBatch(x *tensor, axes ...int) {
 	batchOfOne := len(l.batch) > 0 && l.batch[0] == sym.One
 	if batchOfOne && l.scope.parent == nil && !x.isConstant() && slices.Equal(axes, []int{0}) && x.Rank() > 1 && x.Shape[0] == sym.One {
-		panic(sym.MixesRows)
+		panic(fail.With(errAlongBatch))
 	}
 }
 

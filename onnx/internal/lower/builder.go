@@ -11,7 +11,6 @@ type builder interface {
 	Err() error
 	Node(v graph.Value) *graph.Node
 	Value(node int) graph.Value
-	Input(name string, t graph.Type, width int) graph.Value
 	Ints(columns int, values ...int64) int
 	Texts(columns int, values ...string) int
 	Constant(parameter int) graph.Value
@@ -34,6 +33,31 @@ type builder interface {
 	Pick(x, at graph.Value, group int) graph.Value
 	Scatter(x, at, updates graph.Value, group int) graph.Value
 	ScatterWith(op graph.Operator, x, at, updates graph.Value, group int) graph.Value
+
+	GivenAxis(name string) graph.Axis
+	FixedAxis(steps int) graph.Axis
+	DerivedAxis(a graph.AxisInfo) graph.Axis
+	Axis(a graph.Axis) graph.AxisInfo
+	FixedLength(a graph.Axis) (steps int, isFixed bool)
+	Limit(a graph.Axis, least, most int)
+	NameAxis(a graph.Axis, name string)
+
+	InputSteps(name string, t graph.Type, width int, axis graph.Axis, runs int) graph.Value
+	Positions(axis graph.Axis, t graph.Type) graph.Value
+	Length(axis graph.Axis, t graph.Type) graph.Value
+	Spread(x graph.Value, to graph.Domain) graph.Value
+	SpreadOuter(x graph.Value, to graph.Domain) graph.Value
+	Swap(x graph.Value) graph.Value
+	ReduceSteps(r graph.Reduction, x graph.Value) graph.Value
+	RunningSum(x graph.Value) graph.Value
+	TakeSteps(x, at graph.Value) graph.Value
+	JoinSteps(parts ...graph.Value) graph.Value
+	Window(x graph.Value, s graph.Sliding) graph.Value
+	AsSteps(x graph.Value, axis graph.Axis, runs int) graph.Value
+	AsRow(x graph.Value, runs int) graph.Value
+	Scores(q, k graph.Value, size int) graph.Value
+	SoftmaxSteps(x graph.Value) graph.Value
+	Mix(weights, v graph.Value, size int) graph.Value
 
 	literal(v float64) graph.Value
 	// floats stores a constant of numbers as a parameter with the given number of rows.

@@ -35,15 +35,27 @@ type deferredFault struct {
 func (l *lowerer) lowerCall(n *ir.Node, op operator) (c *call, results []*tensor) {
 	c = l.newCall(n, op)
 	c.checkKnownType(n)
-	err := fail.Catch(func() {
+	given := slices.DeleteFunc(slices.Clone(c.in), func(t *tensor) bool { return t == nil })
+	try := func() {
 		if c.folds(op) {
 			results = fold(c, op)
 		} else {
 			results = c.emit(op)
 		}
-	})
+	}
+	err := fail.Catch(try)
+	// An operator that cannot take a fixed axis as steps, or a length as a symbol, may take them as plain values.
+	for _, plainer := range []func(*tensor) *tensor{l.flattened, l.withLengthsComputed} {
+		if err != nil && l.Err() == nil && !hasSubgraph(n) && slices.ContainsFunc(given, func(t *tensor) bool { return t.HasSteps() || t.hasLengths() }) {
+			if c = l.newCall(n, op); fail.Catch(func() { c.replaceInputs(plainer); try() }) == nil {
+				return c, results
+			}
+		}
+	}
 	if _, isFault := errors.AsType[valueFault](err); !isFault && !errors.Is(err, sym.ErrDividesByZero) || hasSubgraph(n) {
-		fail.Check(err)
+		if err != nil {
+			fail.Check(l.explainAxes(err, given))
+		}
 		return c, results
 	}
 	c = l.newCall(n, op)
@@ -52,6 +64,14 @@ func (l *lowerer) lowerCall(n *ir.Node, op operator) (c *call, results []*tensor
 	}
 	l.deferred = append(l.deferred, deferredFault{results[0].value, fmt.Errorf("%s: %w", describe(n), err)})
 	return c, results
+}
+
+func (c *call) replaceInputs(with func(*tensor) *tensor) {
+	for i, t := range c.in {
+		if t != nil {
+			c.in[i] = with(t)
+		}
+	}
 }
 
 func hasSubgraph(n *ir.Node) bool {

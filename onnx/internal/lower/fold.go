@@ -12,8 +12,11 @@ import (
 
 // folds reports whether the node is computed at load. Floats that have been
 // spread over the batch are left to the network, where they stay weights.
+// So is whatever has open axes, which only the model's own graph knows.
 func (c *call) folds(op operator) bool {
-	spread := func(t *tensor) bool { return t != nil && t.elem.IsFloat() && t.HasRows() }
+	spread := func(t *tensor) bool {
+		return t != nil && (t.elem.IsFloat() && t.HasRows() || t.HasSteps() || t.hasLengths())
+	}
 	return len(c.in) > 0 && op.traits&keepsConstants == 0 && allConstant(c.in...) && !slices.ContainsFunc(c.in, spread)
 }
 

@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
@@ -33,10 +34,14 @@ func (l *lowerer) numberedTuples(first *tensor, others []*tensor) *tensor {
 // gatherNumbered is Gather from a batch whose rows have been laid end to end.
 func (l *lowerer) gatherNumbered(x *tensor, axis int, indices *tensor) *tensor {
 	stride := indices.numbering.stride
-	if inOtherRow := indices.span().hi < 0 || indices.span().lo >= stride; axis != 0 || stride == 0 || indices.Outer != 1 || inOtherRow {
+	span := indices.span()
+	if inOtherRow := span.lo < 0 && span.within(small) || span.lo >= stride; axis != 0 || stride == 0 || indices.Outer != 1 || inOtherRow {
 		panic(sym.MixesRows)
 	}
 	inOwnRow(x, 0, sym.Int{N: stride, Unknowns: sym.RowNumber})
+	if span.lo < 0 { // A negative index lies in the row before, so it must fail as one beyond the row does.
+		indices = l.where(l.compare(graph.IsGreater, scalarLike(indices, 0), indices), scalarLike(indices, float64(stride)), indices)
+	}
 	rows, rest := l.batch.Size(), x.Shape[1:].Size()
 	at := l.expand(indices.reshaped(sym.Shape{rows, sym.Fixed(indices.Width), sym.One}), sym.Shape{rows, sym.Fixed(indices.Width), rest}.Checked())
 	found := l.pick(x.reshaped(sym.Shape{rows, x.View().Dims[0], rest}), 1, at)

@@ -13,13 +13,17 @@ type input struct {
 	name  string
 	elem  ir.Type
 	shape sym.Shape
+	names []string // the file's, for each axis
 }
 
 func declaredInputs(g *ir.Graph) []input {
 	features := settledWidths(g)
 	var inputs []input
 	for _, v := range g.Inputs {
-		if err := fail.Catch(func() { inputs = append(inputs, input{v.Name, v.Type, inputShape(v, features[v.Name])}) }); err != nil {
+		if err := fail.Catch(func() {
+			s := inputShape(v, features[v.Name])
+			inputs = append(inputs, input{v.Name, v.Type, s, append(slices.Clone(v.DimNames), make([]string, len(s)-len(v.DimNames))...)})
+		}); err != nil {
 			panic(fail.Invalid("input %.80q: %w", v.Name, err))
 		}
 	}
@@ -55,15 +59,34 @@ func inputShape(v ir.ValueInfo, features int64) sym.Shape {
 
 func (l *lowerer) defineInputs(inputs []input) {
 	for i, in := range inputs {
-		p := l.inputs[i]
+		p := l.placeInput(i, in)
 		if p.IsEmpty() {
 			l.define(in.name, empty(in.elem, p.Shape))
 			continue
 		}
-		t := l.computed(in.elem, p, l.Input(in.name, fieldType(in.elem), p.Width))
+		t := l.computed(in.elem, p, l.InputSteps(in.name, fieldType(in.elem), p.Width, p.Steps[0].Axis, max(p.Steps[0].Outer, 1)))
 		l.define(in.name, t)
 		l.notePrecision(t)
 	}
+}
+
+func (l *lowerer) placeInput(i int, in input) sym.Placement {
+	if l.axes == nil {
+		return l.inputs[i]
+	}
+	s := slices.Clone(in.shape)
+	for axis, name := range l.axes[i] {
+		if name != "" {
+			s[axis] = sym.Length(l.GivenAxis(name))
+		} else if !s[axis].IsFixed() {
+			s[axis] = sym.One
+		}
+	}
+	l.checkBuilder()
+	if open := slices.DeleteFunc(slices.Clone(l.axes[i]), func(name string) bool { return name == "" }); len(open) > 1 {
+		panic(fail.Unsupported("input %.80q has the open axes %.80q, but can have only one: export the model with the size of the others", in.name, open))
+	}
+	return sym.WithSteps(s)
 }
 
 func fieldType(elem ir.Type) graph.Type {

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,48 +14,169 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
-// Model builds the graph of a model that [Select] has returned, with the
-// narrowest rows that no operator mixes. It also returns the widest type in
-// which the file computes. The graph refers to the model's tensors.
-func Model[T dot.Float](m *ir.Model, fileBytes int64) (*graph.Graph[T], modelfile.Precision, error) {
-	var inputs []input
-	if err := fail.Catch(func() { inputs = declaredInputs(&m.Graph) }); err != nil {
+// Model builds the graph of a model that [Select] has returned, with some lengths
+// fixed, and with the narrowest rows that no operator mixes. It also returns the
+// widest type in which the file computes. The graph refers to the model's tensors.
+func Model[T dot.Float](m *ir.Model, fileBytes int64, lengths []graph.Length) (*graph.Graph[T], modelfile.Precision, error) {
+	a := attempt[T]{model: m, fileBytes: fileBytes}
+	err := fail.Catch(func() { a.inputs = declaredInputs(&m.Graph) })
+	switch {
+	case err != nil:
+	case lengths == nil:
+		err = a.anyReading()
+	default:
+		err = a.withLengths(lengths)
+	}
+	if err != nil {
 		return nil, 0, err
 	}
-	candidates, refusal := batchings(inputs)
+	return a.graph, a.precision, nil
+}
+
+// An attempt is a model with the result of its last lowering.
+type attempt[T dot.Float] struct {
+	model     *ir.Model
+	fileBytes int64
+	inputs    []input
+
+	graph     *graph.Graph[T]
+	precision modelfile.Precision
+}
+
+// anyReading tries rows of a fixed width first, and open axes where there can be none.
+func (a *attempt[T]) anyReading() error {
+	refusal := a.inBatches()
+	if refusal == nil {
+		return nil
+	}
+	_, forOne := errors.AsType[onlyForOneBatch](refusal)
+	if o := newOpening(a.inputs); o.hasAxes() || forOne || a.hasInnerBatch(o) {
+		// With a batch of 1 nothing shows that rows mix, so there must be a reason to try it.
+		err := a.withOpenAxes(o)
+		if _, isValid := errors.AsType[*ir.UnsupportedError](err); err == nil || o.hasAxes() || !forOne || isValid {
+			return err
+		}
+	}
+	if a.mayLackBatch() && a.withOpenAxes(everyAxisOpen(a.inputs)) == nil && a.showsNoBatch() {
+		return nil
+	}
+	return refusal
+}
+
+func (a *attempt[T]) inBatches() error {
+	candidates, refusal := batchings(a.inputs)
 	for _, rows := range candidates {
 		if refusal != nil && !rows.mayMend(refusal) {
 			continue
 		}
-		var g *graph.Graph[T]
-		var precision modelfile.Precision
-		err := fail.Catch(func() { g, precision = lowerModel[T](m, fileBytes, inputs, rows) })
-		if err == nil && (rows.reading != oneItem || readsWholeInput(g, inputs)) {
-			return g, precision, nil
+		err := a.lower(rows)
+		if err == nil && (rows.reading != oneItem || readsWholeInput(a.graph, a.inputs)) {
+			return nil
 		}
 		if rows.reading == asDeclared {
 			refusal = err // The other readings are guesses, whose errors would mislead.
 		}
 	}
-	return nil, 0, refusal
+	return refusal
 }
 
-func lowerModel[T dot.Float](m *ir.Model, fileBytes int64, inputs []input, rows batching) (*graph.Graph[T], modelfile.Precision) {
-	b := newBuilder[T]()
-	l := newLowerer(b, rows, m, newBudget(fileBytes))
-	l.defineInputs(inputs)
-	var outputs []graph.Output
-	var classifier graph.Classifier
-	err := fail.Catch(func() { outputs, classifier = l.outputs(m.Outputs, l.graph(&m.Graph)) })
-	if err != nil && len(l.deferred) > 0 {
-		err = fmt.Errorf("%w (earlier, %v)", err, l.deferred[0].err) // which may be why a size is not constant
+// hasInnerBatch reports whether some input has the batch behind another axis, as a state of [layers,batch,width] has.
+func (a *attempt[T]) hasInnerBatch(o opening) bool {
+	for i, in := range a.inputs {
+		for axis, d := range in.shape {
+			if axis > 0 && !d.IsFixed() && o.names[i][axis] == "" {
+				return true
+			}
+		}
 	}
-	fail.Check(err)
-	g, err := b.Finish(outputs, classifier)
-	if err != nil {
-		panic(fail.Unsupported("%v", err))
+	return false
+}
+
+// mayLackBatch reports whether each dynamic axis has a name, and none that of a batch.
+func (a *attempt[T]) mayLackBatch() bool {
+	for _, in := range a.inputs {
+		for axis, d := range in.shape {
+			if !d.IsFixed() && (in.names[axis] == "" || namesBatch(in.names[axis])) {
+				return false
+			}
+		}
 	}
-	return guarded(g, l.deferred), cmp.Or(l.precision, modelfile.Float32)
+	return everyAxisOpen(a.inputs).hasAxes()
+}
+
+// showsNoBatch tells a model of points [N,3] from one that mixes the rows of a batch: by an output without N, or by the name.
+func (a *attempt[T]) showsNoBatch() bool {
+	return slices.ContainsFunc(a.graph.Outputs, func(p graph.Port) bool { return p.Axis == "" }) ||
+		slices.ContainsFunc(a.graph.Axes, func(axis graph.AxisInfo) bool { return axis.Given && !madeUpName.MatchString(axis.Name) })
+}
+
+func (a *attempt[T]) withOpenAxes(o opening) error {
+	const mostMendings = 16
+
+	for i, err := 0, a.lower(o.batching()); err != nil; i++ {
+		var isMended bool
+		if o, isMended = o.mended(a.inputs, err); !isMended || i == mostMendings {
+			return err
+		}
+		err = a.lower(o.batching())
+	}
+	return nil
+}
+
+// withLengths fixes the lengths in the graph, where attention takes linear memory. A model
+// that has no open form, such as one that flattens its steps, is lowered with them as numbers.
+func (a *attempt[T]) withLengths(lengths []graph.Length) error {
+	o, fixed := newOpening(a.inputs), slices.Clone(a.inputs)
+	for _, l := range lengths {
+		i := slices.IndexFunc(a.inputs, func(in input) bool { return in.name == l.Input })
+		if i < 0 {
+			return fmt.Errorf("there is no input %.80q to give a length", l.Input)
+		}
+		if !(opening{names: o.names[i : i+1]}).hasAxes() {
+			o.names[i], o.hasBatch = everyAxisOpen(a.inputs).names[i], false // the user says that it is no batch
+		}
+		axis := slices.IndexFunc(o.names[i], func(name string) bool { return name != "" })
+		if axis < 0 || l.Steps < 1 || l.Steps > graph.MaxSteps {
+			return fmt.Errorf("input %.80q of shape %v has no open axis that could have %d steps", l.Input, a.inputs[i].shape, l.Steps)
+		}
+		for j, names := range o.names {
+			for k, name := range names {
+				if name == o.names[i][axis] {
+					fixed[j].shape = fixed[j].shape.Replaced(k, sym.Fixed(l.Steps))
+				}
+			}
+		}
+	}
+	if a.withOpenAxes(o) == nil {
+		return a.graph.FixLengths(lengths)
+	}
+	a.inputs = fixed
+	return fail.Catch(func() {
+		for _, in := range fixed {
+			in.shape.Checked()
+		}
+		fail.Check(a.anyReading())
+	})
+}
+
+func (a *attempt[T]) lower(rows batching) error {
+	return fail.Catch(func() {
+		b, m := newBuilder[T](), a.model
+		l := newLowerer(b, rows, m, newBudget(a.fileBytes))
+		l.defineInputs(a.inputs)
+		var outputs []graph.Output
+		var classifier graph.Classifier
+		err := fail.Catch(func() { outputs, classifier = l.outputs(m.Outputs, l.graph(&m.Graph)) })
+		if err != nil && len(l.deferred) > 0 {
+			err = fmt.Errorf("%w (earlier, %v)", err, l.deferred[0].err) // which may be why a size is not constant
+		}
+		fail.Check(err)
+		g, err := b.Finish(outputs, classifier)
+		if err != nil {
+			panic(fail.Unsupported("%v", err))
+		}
+		a.graph, a.precision = guarded(g, l.deferred), cmp.Or(l.precision, modelfile.Float32)
+	})
 }
 
 // readsWholeInput reports whether the first layer has a weight for each element of an input

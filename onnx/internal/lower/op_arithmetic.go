@@ -114,6 +114,18 @@ func cumSum(c *call) *tensor {
 	if x.IsEmpty() {
 		return x
 	}
+	if x.isOpen(axis) {
+		if reverse {
+			x = c.backwards(x, axis)
+		}
+		if x = c.runningSum(x, axis); exclusive {
+			x = c.shifted(x, axis, 1, -1, 0)
+		}
+		if reverse {
+			x = c.backwards(x, axis)
+		}
+		return x
+	}
 	count := x.Length(axis)
 	c.budget.spend(count, stepBytes)
 	order := func(i int) int {

@@ -94,6 +94,14 @@ func pad(c *call) *tensor {
 		if before == 0 && after == 0 {
 			continue
 		}
+		if x.isOpen(axis) && source != nil {
+			x = c.padSteps(x, axis, before, after, c.text("mode", ""))
+			continue
+		}
+		if x.isOpen(axis) {
+			x = c.shifted(x, axis, before, after, c.scalar(c.padValue(x)))
+			continue
+		}
 		kept := x.Length(axis) + min(before, 0) + min(after, 0)
 		if kept < 0 || kept == 0 && source != nil {
 			panic(fail.Invalid("its pads leave nothing of axis %d", axis))
@@ -109,8 +117,8 @@ func pad(c *call) *tensor {
 	return x
 }
 
-// padding returns count positions of one axis of x, full of the node's constant value.
-func (c *call) padding(x *tensor, axis, count int) *tensor {
+// padValue returns the node's constant value for x.
+func (c *call) padValue(x *tensor) *tensor {
 	fill := c.optional(2)
 	switch {
 	case fill != nil && fill.Width == 1 && !fill.HasRows():
@@ -122,6 +130,12 @@ func (c *call) padding(x *tensor, axis, count int) *tensor {
 		fill = scalarLike(x, 0)
 	}
 	checkAlike(x, fill)
+	return fill
+}
+
+// padding returns count positions of one axis of x, full of the node's constant value.
+func (c *call) padding(x *tensor, axis, count int) *tensor {
+	fill := c.padValue(x)
 	if x.IsEmpty() {
 		return c.filled(fill.reshaped(nil).typed(x.elem), x.Shape.Replaced(axis, sym.Fixed(count)).Checked())
 	}

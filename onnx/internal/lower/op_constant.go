@@ -59,7 +59,11 @@ func shapeOf(c *call) *tensor {
 	rank := int64(len(dims))
 	start, end := clampIndex(c.int("start", 0), rank, 0, rank), clampIndex(c.int("end", rank), rank, 0, rank)
 	dims = dims[start:max(start, end)]
-	return intConstant(sym.Shape{sym.Fixed(len(dims))}, slices.Clone(dims)...)
+	sizes := make([]sym.Int, len(dims))
+	for i, d := range dims {
+		sizes[i] = c.resolve(d)
+	}
+	return intConstant(sym.Shape{sym.Fixed(len(dims))}, sizes...)
 }
 
 func sizeOf(c *call) *tensor {
@@ -69,7 +73,7 @@ func sizeOf(c *call) *tensor {
 	case x.arange != nil:
 		return intConstant(nil, x.Shape[0])
 	default:
-		return intConstant(nil, x.Shape.Size())
+		return intConstant(nil, c.resolve(x.Shape.Size()))
 	}
 }
 
@@ -77,6 +81,9 @@ func rangeOp(c *call) *tensor {
 	c.int("stash_type", 1) // Floats are computed in float64.
 	checkAlike(c.in...)
 	elem := c.in[0].elem
+	if slices.ContainsFunc(c.in[:2], (*tensor).hasLengths) {
+		return c.convert(c.lengthRange(c.wholeNumber(c.in[0]), c.wholeNumber(c.in[1]), c.wholeStep(c.in[2]), 0), elem)
+	}
 	if elem.IsFloat() {
 		return c.floatRange(elem, c.scalar(c.in[0]), c.scalar(c.in[1]), c.scalar(c.in[2]))
 	}
@@ -89,6 +96,26 @@ func rangeOp(c *call) *tensor {
 	}
 	count := sym.Shape{{N: stepsBetween(start, limit.N, step)}}.Checked().Count()
 	return c.counting(count, start, step).typed(elem)
+}
+
+// wholeNumber is [lowerer.integer] that also takes a float, as a length becomes in arange(n, dtype=float).
+func (l *lowerer) wholeNumber(t *tensor) sym.Int {
+	if t.elem.IsInteger() || t.hasLengths() {
+		return l.integer(t.typed(ir.Int64))
+	}
+	x := l.scalar(t)
+	if x != float64(int32(x)) {
+		panic(fail.Unsupported("beside an open length, %g must be a whole number", x))
+	}
+	return sym.Int{N: int64(x)}
+}
+
+func (l *lowerer) wholeStep(t *tensor) int64 {
+	step := l.wholeNumber(t)
+	if !step.IsFixed() || step.N == 0 || max(step.N, -step.N) > graph.MaxSteps {
+		panic(fail.Unsupported("its step is %v", step))
+	}
+	return step.N
 }
 
 func (l *lowerer) floatRange(elem ir.Type, start, limit, step float64) *tensor {
@@ -110,8 +137,13 @@ func (l *lowerer) diagonals(x *tensor) *tensor {
 	if x.Rank() < 2 {
 		panic(fail.Invalid("it takes matrices, not shape %v", x.Shape))
 	}
-	rows, columns := x.Length(x.Rank()-2), x.Length(x.Rank()-1)
-	return l.arithmetic(graph.Sub, l.counting(columns, 0, 1), l.counting(rows, 0, 1).reshaped(sym.Shape{sym.Fixed(rows), sym.One}))
+	positions := func(axis int) *tensor {
+		if x.isOpen(axis) {
+			return l.positionsUpTo(x.Shape[axis])
+		}
+		return l.counting(x.Length(axis), 0, 1)
+	}
+	return l.arithmetic(graph.Sub, positions(x.Rank()-1), positions(x.Rank()-2).unsqueezed(1))
 }
 
 func eyeLike(c *call) *tensor {
@@ -139,6 +171,9 @@ func nonZero(c *call) *tensor {
 	if x.HasRows() {
 		if x.Rank() != 1 || slices.Contains(values, 0) {
 			panic(sym.MixesRows)
+		}
+		if x.HasSteps() {
+			return c.positionsUpTo(x.Shape[0]).unsqueezed(0)
 		}
 		return c.inRows(arangeOf(arange{0, 1}, x.Shape[0])).unsqueezed(0)
 	}

@@ -37,6 +37,9 @@ func (l *lowerer) either(condition *tensor, yes, no []*tensor) []*tensor {
 	results := make([]*tensor, len(yes))
 	for i := range results {
 		a, b := l.plain(yes[i], takesPadded), l.plain(no[i], takesPadded)
+		if !slices.Equal(a.Shape, b.Shape) {
+			a, b = l.flattened(a), l.flattened(b)
+		}
 		if slices.Equal(a.Shape, b.Shape) {
 			results[i] = l.where(condition, l.plain(a, 0), l.plain(b, 0))
 		} else {

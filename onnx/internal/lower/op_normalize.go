@@ -20,6 +20,9 @@ func softmax(name string) operator {
 		if opset := c.model.Opsets[""]; opset > upgrade.Newest && x.Rank() > 2 && (axis != x.Rank()-1 || c.find("axis", ir.KindInt) == nil) {
 			panic(fail.Unsupported("its axis is not certain in opset %d: export the model with opset %d or lower", opset, upgrade.Newest))
 		}
+		if x.isOpen(axis) {
+			return c.softmaxOfSteps(x, axis, name == "log_softmax")
+		}
 		return c.inGroups(x, []int{axis}, func(x graph.Value, group int) graph.Value {
 			y := c.Apply(graph.Named(name), x, group)
 			if group == x.Width() {
@@ -28,6 +31,24 @@ func softmax(name string) operator {
 			return y
 		})
 	})
+}
+
+func (l *lowerer) softmaxOfSteps(x *tensor, axis int, logarithm bool) *tensor {
+	if checkFloats(x); x.Shape[axis].Axis() != 0 && !logarithm {
+		return l.softmaxSteps(x, axis)
+	}
+	x = l.arithmetic(graph.Sub, x, l.reduce(graph.Largest, x, []int{axis}))
+	terms := l.activate(x, graph.Named("exp"))
+	if logarithm {
+		return l.arithmetic(graph.Sub, x, logSum(l, terms, []int{axis}))
+	}
+	return l.arithmetic(graph.Div, terms, l.reduce(graph.Sum, terms, []int{axis}))
+}
+
+// overRootMeanSquare divides x by its root mean square along some axes, of which some are open.
+func (l *lowerer) overRootMeanSquare(x *tensor, axes []int, epsilon float64) *tensor {
+	meanSquare := l.arithmetic(graph.Add, l.reduce(graph.Mean, l.square(x), axes), scalarLike(x, epsilon))
+	return l.arithmetic(graph.Div, x, l.activate(meanSquare, graph.Named("sqrt")))
 }
 
 func (c *call) epsilon() float64 { return float64(c.float("epsilon", 1e-5)) }
@@ -43,6 +64,12 @@ func (c *call) standardized(x *tensor, firstAxis int) *tensor {
 	epsilon := c.epsilon()
 	if epsilon < 0 {
 		panic(fail.Invalid("epsilon is %g", epsilon))
+	}
+	if axes := x.Shape.AxesFrom(firstAxis); x.isOpen(axes...) {
+		for range 2 { // as the kernel does, to remove the rounding error of the first mean
+			x = c.arithmetic(graph.Sub, x, c.reduce(graph.Mean, x, axes))
+		}
+		return c.overRootMeanSquare(x, axes, epsilon)
 	}
 	return c.inGroups(x, x.Shape.AxesFrom(firstAxis), func(x graph.Value, group int) graph.Value { return c.standardize(x, group, epsilon) })
 }
@@ -84,6 +111,9 @@ func layerNorm(c *call) *tensor {
 func rmsNorm(c *call) *tensor {
 	c.checkStashType()
 	x, epsilon := c.in[0], c.epsilon()
+	if axes := x.Shape.AxesFrom(c.axis(-1)); x.isOpen(axes...) {
+		return c.scaleAndShift(c.overRootMeanSquare(x, axes, epsilon), c.in[1], nil)
+	}
 	x = c.inGroups(x, x.Shape.AxesFrom(c.axis(-1)), func(x graph.Value, group int) graph.Value {
 		meanSquare := c.Reduce(graph.Mean, c.Combine(graph.Mul, x, x), group, 1)
 		return c.Combine(graph.Div, x, c.apply(graph.Named("sqrt"), c.by(graph.Add, meanSquare, epsilon)))

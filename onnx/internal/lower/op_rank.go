@@ -34,6 +34,12 @@ func topK(c *call) *tensor {
 func argExtreme(largest bool) operator {
 	return function(func(c *call) *tensor {
 		axis, fromEnd := c.axis(0), c.flag("select_last_index", false)
+		if x := c.in[0]; x.isOpen(axis) {
+			if !largest {
+				x = c.reversed(x)
+			}
+			return c.firstLargest(x, axis, fromEnd).reshaped(x.Shape.Reduced([]int{axis}, c.flag("keepdims", true)))
+		}
 		x, size := c.ranked(axis, largest), c.in[0].Length(axis)
 		if size == 0 {
 			panic(fail.Invalid("axis %d is empty", axis))
@@ -44,7 +50,7 @@ func argExtreme(largest bool) operator {
 		_, y := c.best(x, 1)
 		if fromEnd {
 			y = c.arithmetic(graph.Sub, intConstant(nil, sym.Fixed(size-1)), y)
-		} else if largest && y.Width == 1 && x.elem.IsFloat() && !x.isConstant() {
+		} else if largest && y.Width == 1 && x.elem.IsFloat() && !x.isConstant() && !x.HasSteps() {
 			y = y.predicting(prediction{role: bestIndex, scores: x})
 		}
 		return y.reshaped(c.in[0].Shape.Reduced([]int{axis}, c.flag("keepdims", true)))

@@ -27,7 +27,7 @@ func flatten(c *call) *tensor {
 }
 
 func reshape(c *call) *tensor {
-	x, asked := c.in[0], sym.Shape(c.integers(c.in[1]))
+	x, asked := c.in[0], c.asSizes(c.integers(c.in[1]))
 	zeroIsZero := c.flag("allowzero", false)
 	out := slices.Clone(asked)
 	for axis, d := range out {
@@ -35,6 +35,29 @@ func reshape(c *call) *tensor {
 			out[axis] = x.Shape[axis]
 		}
 	}
+	if kept := c.keepingFixedSteps(x, out); kept != nil {
+		return kept
+	}
+	return x.reshapedTo(out, asked)
+}
+
+// keepingFixedSteps returns x reshaped with its fixed axis still as steps, if one of the new sizes can be that axis.
+func (l *lowerer) keepingFixedSteps(x *tensor, out sym.Shape) (y *tensor) {
+	steps := sym.Length(x.Steps[0].Axis)
+	for axis, d := range out {
+		if y == nil && x.HasSteps() && d.IsFixed() && d == l.resolve(steps) {
+			_ = fail.Catch(func() {
+				candidate := x.reshapedTo(out.Replaced(axis, steps), out)
+				candidate.Sites()
+				y = candidate
+			})
+		}
+	}
+	return y
+}
+
+// reshapedTo infers a size of -1. The shape that the node asks for is for errors.
+func (x *tensor) reshapedTo(out, asked sym.Shape) *tensor {
 	inferred := slices.Index(out, sym.Fixed(-1))
 	if inferred >= 0 {
 		out[inferred] = sym.One
@@ -45,6 +68,8 @@ func reshape(c *call) *tensor {
 	switch {
 	case out.Size() == x.Shape.Size():
 		return x.reshaped(out)
+	case x.HasSteps() || out.Size().HasAxes():
+		panic(fail.Unsupported("shape %v cannot become %v at every length", x.Shape, asked))
 	case inferred < 0 && !x.Shape.Size().IsFixed() && out.Size().IsFixed():
 		panic(fail.With(onlyForOneBatch{ir.Unsupported("shape %v can become %v only for one size of batch", x.Shape, asked)}))
 	}

@@ -43,6 +43,8 @@ func (l *lowerer) sliceAxis(x *tensor, axis int, start, end sym.Int, step int64)
 		return x
 	case step == 0:
 		panic(fail.Invalid("its step is 0"))
+	case d.HasAxes() || start.HasAxes() || end.HasAxes():
+		return l.sliceSteps(x, axis, start, end, step)
 	case start.Unknowns == sym.RowNumber && step > 0:
 		return l.sliceAxis(x.ownRow(), axis, sym.Fixed(inOwnRow(x, axis, start)), sym.Fixed(inOwnRow(x, axis, end)), step)
 	case d.IsFixed() && !end.IsFixed() && step > 0 && end.Add(1, sym.One).Compare(d) > 0:

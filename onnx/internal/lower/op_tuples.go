@@ -49,9 +49,12 @@ func (l *lowerer) flatIndices(x, indices *tensor, batch int) (data, at *tensor, 
 	}
 	at = l.broadcast(intConstant(nil, sym.Zero), indices.Replaced(last, sym.One))
 	for axis := first; axis < end; axis++ {
+		if x.Shape[axis] == sym.One && x.Shape[first:end].Size().HasAxes() {
+			continue
+		}
 		column := l.part(indices, last, axis-batch, 1)
-		if end-first == 1 {
-			at = column
+		if end-first == 1 || x.isOpen(axis) && x.Shape[first:end].Size() == x.Shape[axis] {
+			at = column // The other axes, such as the batch, are of size 1.
 			break
 		}
 		// A lookup counts negative indices from the end, and refuses those outside the axis.

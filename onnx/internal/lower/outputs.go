@@ -21,6 +21,7 @@ func (l *lowerer) outputs(declared []ir.ValueInfo, results []*tensor) ([]graph.O
 	for i, v := range declared {
 		inOutput(v.Name, func() {
 			if t := l.returned(results[i]); !t.IsEmpty() {
+				l.nameAxes(t, v.DimNames)
 				outputs = append(outputs, output{v.Name, t})
 			}
 		})
@@ -33,10 +34,19 @@ func (l *lowerer) outputs(declared []ir.ValueInfo, results []*tensor) ([]graph.O
 	for i, out := range outputs {
 		inOutput(out.name, func() {
 			l.precision = max(l.precision, precisions[out.elem])
-			fields[i] = graph.Output{Name: out.name, Value: l.row(out.tensor, commonType(out.tensor)), Type: fieldType(out.elem)}
+			fields[i] = graph.Output{Name: out.name, Value: l.Spread(l.row(out.tensor, commonType(out.tensor)), out.Domain()), Type: fieldType(out.elem), Runs: out.Steps[0].Outer}
 		})
 	}
 	return fields, classifier
+}
+
+// nameAxes gives the open axes of an output the names that the file has for them.
+func (l *lowerer) nameAxes(t *tensor, names []string) {
+	for axis, d := range t.Shape {
+		if len(names) == t.Rank() && !madeUpName.MatchString(names[axis]) {
+			l.NameAxis(d.Axis(), names[axis])
+		}
+	}
 }
 
 func inOutput(name string, f func()) {
@@ -51,7 +61,9 @@ func (l *lowerer) returned(t *tensor) *tensor {
 	if t.sequence != nil {
 		var parts []*tensor
 		for _, item := range t.sequence.all() {
-			item = l.returned(item)
+			if item = l.returned(item); item.HasSteps() {
+				panic(fail.Unsupported("it is a sequence of tensors with an open axis, which cannot lie side by side"))
+			}
 			parts = append(parts, item.placed(sym.Whole(sym.Shape{sym.Fixed(item.Width)})))
 		}
 		if len(parts) == 0 {
@@ -59,7 +71,12 @@ func (l *lowerer) returned(t *tensor) *tensor {
 		}
 		return l.concat(0, parts...)
 	}
+	if _, isFixed := l.FixedLength(t.Steps[0].Axis); isFixed {
+		t = l.flattened(t)
+	}
 	switch t = l.plain(t, 0); {
+	case t.Domain().IsPairs() && t.Steps[0].Outer != t.Steps[1].Outer:
+		panic(fail.Unsupported("its shape %v has another axis between its two open ones", t.Shape))
 	case t.Outer > 1 && l.movedBatch != nil:
 		panic(fail.Invalid("%s puts another axis before the batch, and as an output %w", describe(l.movedBatch), sym.ErrMixesRows))
 	case t.Outer > 1:

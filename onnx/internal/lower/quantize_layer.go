@@ -15,7 +15,8 @@ type quantizedValues struct {
 	levels         map[graph.Value]level        // the results of QuantizeLinear
 	dynamic        map[graph.Value]dynamicLevel // of DynamicQuantizeLinear
 	roundings      map[graph.Value]rounding     // of DequantizeLinear after QuantizeLinear
-	dynamicSources map[graph.Value]graph.Value  // of DequantizeLinear after DynamicQuantizeLinear, to the latter's input
+	dynamicSources map[graph.Value]dynamicLevel // of DequantizeLinear after DynamicQuantizeLinear
+	withRanges     map[graph.Value]graph.Value  // see [lowerer.withRange]
 	constants      map[*constant]quantizedConstant
 	matrices       map[matrixKey]int   // parameters of the graph, or None
 	tables         map[scaledTable]int // likewise
@@ -42,7 +43,20 @@ type level struct {
 	zero  int64
 }
 
-type dynamicLevel struct{ source, scale, zero graph.Value }
+// A dynamicLevel is a source rounded to its range in the row, which is from -below to above.
+type dynamicLevel struct{ source, scale, zero, below, above graph.Value }
+
+// rangeColumns is how many columns [lowerer.withRange] adds.
+const rangeColumns = 2
+
+// withRange returns the source with both ends of the row's range after each step. A layer rounds
+// each step to that step's own range, which is then the row's. Its weights for them are zero.
+func (l *lowerer) withRange(d dynamicLevel) graph.Value {
+	if _, known := l.quantized.withRanges[d.source]; !known {
+		note(&l.quantized.withRanges, d.source, l.Concat(d.source, l.Concat(l.apply(graph.Named("neg"), d.below), d.above)))
+	}
+	return l.quantized.withRanges[d.source]
+}
 
 type quantizedConstant struct {
 	levels *tensor
@@ -51,8 +65,8 @@ type quantizedConstant struct {
 
 type matrixKey struct {
 	*constant
-	in      int
-	upright bool
+	in, columns int
+	upright     bool
 }
 
 func (l *lowerer) steps(r rounding) graph.Value {
@@ -90,8 +104,12 @@ func (l *lowerer) rounding(x graph.Value, scale float64, limits interval) roundi
 // scaling returns the floats that x was rounded from, and how a layer of so many inputs can round them itself.
 func (l *lowerer) scaling(x graph.Value, in int) (graph.Value, *kernel.FileScaling) {
 	// A layer takes the range of its own inputs, which must then be the whole row.
-	if source, ok := l.quantized.dynamicSources[x]; ok && source.Width() == in {
-		return source, &kernel.FileScaling{Dynamic: true}
+	switch d, ok := l.quantized.dynamicSources[x]; {
+	case !ok || d.source.Width() != in:
+	case d.source.Domain().IsRow():
+		return d.source, &kernel.FileScaling{Dynamic: true}
+	default:
+		return l.withRange(d), &kernel.FileScaling{Dynamic: true}
 	}
 	r, ok := l.quantized.roundings[x]
 	if n := l.Node(x); n.Kind == graph.Apply && n.Activation == graph.ReLU {
@@ -119,13 +137,17 @@ func (l *lowerer) integerLayer(x graph.Value, matrix *tensor, in, out int, uprig
 		return y, false
 	}
 	l.budget.spend(in*out, 1) // Each layer packs its own copy.
-	key := matrixKey{matrix.stored, in, upright}
+	columns := in
+	if scaling.Dynamic && !source.Domain().IsRow() {
+		columns += rangeColumns
+	}
+	key := matrixKey{matrix.stored, in, columns, upright}
 	index, known := l.quantized.matrices[key]
 	if !known {
 		index = graph.None
-		if w := stored.weights(in, out, upright); w != nil {
+		if w := stored.weights(in, columns, out, upright); w != nil {
 			fail.Check(w.Check(0, scaling))
-			index = b.Parameter(graph.Parameter[float32]{Name: matrix.stored.name, Rows: out, Columns: in, Integer: w})
+			index = b.Parameter(graph.Parameter[float32]{Name: matrix.stored.name, Rows: out, Columns: columns, Integer: w})
 		}
 		note(&l.quantized.matrices, key, index)
 	}
@@ -136,7 +158,8 @@ func (l *lowerer) integerLayer(x graph.Value, matrix *tensor, in, out int, uprig
 }
 
 // weights returns the constant as a layer takes it, or nil unless each output has one scale and zero point.
-func (q quantizedConstant) weights(in, out int, upright bool) *kernel.IntegerWeights {
+// The columns beyond its inputs stand for zeros.
+func (q quantizedConstant) weights(in, columns, out int, upright bool) *kernel.IntegerWeights {
 	var offset int64 // subtracted from unsigned weights, since the kernels take signed ones
 	if rangeOf(q.levels.elem).hi > math.MaxInt8 {
 		offset = 128
@@ -145,7 +168,7 @@ func (q quantizedConstant) weights(in, out int, upright bool) *kernel.IntegerWei
 	if upright {
 		inputStride, outputStride = 1, in
 	}
-	w := &kernel.IntegerWeights{In: in, Out: out, Int8: make([]int8, in*out), Scales: make([]float32, out), ZeroPoints: make([]int8, out)}
+	w := &kernel.IntegerWeights{In: columns, Out: out, Int8: make([]int8, columns*out), Scales: make([]float32, out), ZeroPoints: make([]int8, out)}
 	index := q.index(q.levels)
 	for o := range out {
 		at := index(o * outputStride)
@@ -158,7 +181,10 @@ func (q quantizedConstant) weights(in, out int, upright bool) *kernel.IntegerWei
 			if index(element) != at {
 				return nil
 			}
-			w.Int8[o*in+i] = int8(q.levels.fixedInteger(element) - offset)
+			w.Int8[o*columns+i] = int8(q.levels.fixedInteger(element) - offset)
+		}
+		for i := in; i < columns; i++ {
+			w.Int8[o*columns+i] = int8(zero)
 		}
 	}
 	if !slices.ContainsFunc(w.ZeroPoints, func(zero int8) bool { return zero != 0 }) {

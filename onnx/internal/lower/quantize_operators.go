@@ -93,7 +93,7 @@ func dequantizeLinear(c *call) *tensor {
 	scale, zero := c.broadcastable(g, x)
 	y := c.arithmetic(graph.Mul, c.arithmetic(graph.Sub, c.convert(x, scale.elem), zero), scale).typed(elem)
 	if d, ok := c.quantized.dynamic[x.value]; ok && g.scale.value == d.scale && g.zero.value == d.zero {
-		note(&c.quantized.dynamicSources, y.value, d.source)
+		note(&c.quantized.dynamicSources, y.value, d)
 	}
 	return y
 }
@@ -109,15 +109,21 @@ func (c *call) outputType(usual ir.Type) ir.Type {
 func dynamicQuantizeLinear(c *call) *tensor {
 	x := c.in[0]
 	checkFloats(x)
-	v, limits, neg := c.row(x, graph.Float), rangeOf(ir.Uint8), graph.Named("neg")
-	reach := func(v graph.Value) graph.Value { return c.apply(graph.ReLU, c.Reduce(graph.Largest, v, v.Width(), 1)) }
+	v, limits, neg := c.eachStep(x, graph.Float), rangeOf(ir.Uint8), graph.Named("neg")
+	reach := func(v graph.Value) graph.Value {
+		for !v.Domain().IsRow() {
+			v = c.ReduceSteps(graph.Largest, v)
+		}
+		return c.apply(graph.ReLU, c.Reduce(graph.Largest, v, v.Width(), 1))
+	}
 	below := reach(c.apply(neg, v))
-	scale := c.quotient(c.Combine(graph.Add, reach(v), below), c.literal(255))
+	above := reach(v)
+	scale := c.quotient(c.Combine(graph.Add, above, below), c.literal(255))
 	scale = c.Select(scale, scale, c.literal(1))
 	zero := c.apply(limits.clip(), c.apply(round, c.quotient(below, scale)))
 	levels := c.apply(limits.clip(), c.Combine(graph.Add, c.apply(round, c.quotient(v, scale)), zero))
 
-	note(&c.quantized.dynamic, levels, dynamicLevel{v, scale, zero})
+	note(&c.quantized.dynamic, levels, dynamicLevel{v, scale, zero, below, above})
 	c.moreResults = []*tensor{c.computed(x.elem, sym.Whole(nil), scale), c.computed(ir.Uint8, sym.Whole(nil), zero).bounded(limits)}
 	return c.computed(ir.Uint8, x.Placement, levels).bounded(limits)
 }

@@ -70,12 +70,16 @@ func (t *tensor) as(role graph.Role) *tensor {
 
 // computed returns a tensor with a new value.
 func (l *lowerer) computed(elem ir.Type, p sym.Placement, v graph.Value) *tensor {
-	if err := l.Err(); err != nil {
-		panic(fail.Unsupported("%v", err))
-	}
+	l.checkBuilder()
 	l.budget.spend(p.Width, numberBytes)
 	l.chargeNodes(v)
 	return &tensor{elem: elem, Placement: p, value: v, bounds: rangeOf(elem)}
+}
+
+func (l *lowerer) checkBuilder() {
+	if err := l.Err(); err != nil {
+		panic(fail.Unsupported("%v", err))
+	}
 }
 
 // with returns a tensor like t that has another value.

@@ -91,7 +91,7 @@ func (l *lowerer) adjust(x *tensor, op graph.Operator, parameter *tensor) *tenso
 
 func (l *lowerer) integerArithmetic(op graph.Operator, a, b *tensor) *tensor {
 	if allConstant(a, b) {
-		return l.eachInteger(a.elem, func(v ...sym.Int) sym.Int { return sym.Combine(op, a.elem, v[0], v[1]) }, a, b)
+		return l.eachInteger(a.elem, func(v ...sym.Int) sym.Int { return l.combineSizes(op, a.elem, v[0], v[1]) }, a, b)
 	}
 	// Exporters spell "zeros like x" as x × 0, after a cast that must not fail on NaN.
 	if op == graph.Mul && (a.isZero() || b.isZero()) {

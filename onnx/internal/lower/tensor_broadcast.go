@@ -3,6 +3,7 @@ package lower
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -14,6 +15,16 @@ func (l *lowerer) place(out sym.Shape, operands ...*tensor) sym.Placement {
 	switch t := withRows(operands); {
 	case out.Size() == sym.Zero:
 		return sym.Whole(out)
+	case out.Size().HasAxes():
+		var like []sym.Placement // of computed operands first, as in withRows
+		for _, o := range slices.Backward(operands) {
+			if o.isConstant() {
+				like = append(like, o.Placement)
+			} else {
+				like = slices.Insert(like, 0, o.Placement)
+			}
+		}
+		return sym.WithSteps(out, like...)
 	case t != nil:
 		return t.BroadcastTo(out)
 	case !out.Size().IsFixed():
@@ -60,6 +71,8 @@ func (l *lowerer) broadcast(x *tensor, out sym.Placement) *tensor {
 // forOneRow returns what one row of out needs of x, which has the same rank.
 func (l *lowerer) forOneRow(x *tensor, out sym.Placement) *tensor {
 	switch {
+	case out.HasSteps():
+		return l.meetSteps(x, out)
 	case x.HasRows():
 		if own := x.BroadcastTo(out.Shape); own.Width == out.Width && own.Outer == out.Outer {
 			return x

@@ -22,7 +22,7 @@ func (l *lowerer) compare(op graph.Operator, a, b *tensor) *tensor {
 	case a.elem == ir.String && op == graph.IsEqual:
 		return l.equalTexts(a, b)
 	case a.isWhole() && allConstant(a, b):
-		return l.eachInteger(ir.Bool, func(v ...sym.Int) sym.Int { return sym.Combine(op, a.elem, v[0], v[1]) }, a, b)
+		return l.eachInteger(ir.Bool, func(v ...sym.Int) sym.Int { return l.combineSizes(op, a.elem, v[0], v[1]) }, a, b)
 	case op != graph.IsEqual && (a.mayExceedInt64() || b.mayExceedInt64()):
 		a, b = l.signFlipped(a), l.signFlipped(b)
 	}

@@ -18,6 +18,11 @@ func (l *lowerer) concat(axis int, parts ...*tensor) *tensor {
 		if t.Rank() != first.Rank() || !slices.Equal(t.Shape.Replaced(axis), first.Shape.Replaced(axis)) {
 			panic(fail.Invalid("shapes %v and %v do not join along axis %d", first.Shape, t.Shape, axis))
 		}
+	}
+	if slices.ContainsFunc(parts, func(t *tensor) bool { return t.isOpen(axis) }) {
+		return l.joinSteps(axis, parts)
+	}
+	for _, t := range parts {
 		length = length.Add(1, t.Shape[axis])
 	}
 	joined := first.Shape.Replaced(axis, length).Checked()

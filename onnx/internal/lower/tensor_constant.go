@@ -238,7 +238,7 @@ func (t *tensor) withNumbers(values []float64) *tensor {
 	return u
 }
 
-func (l *lowerer) asShape(t *tensor) sym.Shape { return sym.Shape(l.integers(t)).Checked() }
+func (l *lowerer) asShape(t *tensor) sym.Shape { return l.asSizes(l.integers(t)).Checked() }
 
 // constantOf rounds values to a floating-point type, or truncates them to an integer one.
 func constantOf(elem ir.Type, p sym.Placement, values []float64) *tensor {

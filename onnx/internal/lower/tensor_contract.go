@@ -101,7 +101,7 @@ func (l *lowerer) contract(a, b factor, out []label) *tensor {
 	a = l.summed(a, func(name label) bool { return kept(name) || b.has(name) })
 	b = l.summed(b, func(name label) bool { return kept(name) || a.has(name) })
 	// The first factor has the rows, and the second is the weights: W·x is (xᵀ·Wᵀ)ᵀ.
-	if b.HasRows() && !a.HasRows() || a.HasRows() == b.HasRows() && a.isConstant() && !b.isConstant() {
+	if b.HasRows() && !a.HasRows() || b.Domain().IsPairs() && !a.Domain().IsPairs() || a.HasRows() == b.HasRows() && a.isConstant() && !b.isConstant() {
 		a, b = b, a
 	}
 	stack := a.where(func(name label) bool { return kept(name) && b.has(name) })
@@ -109,17 +109,29 @@ func (l *lowerer) contract(a, b factor, out []label) *tensor {
 	rows := a.where(func(name label) bool { return !b.has(name) })
 	columns := b.where(func(name label) bool { return !a.has(name) })
 
+	c, product := contraction{stack, rows, inner, columns}, l.contractInRows
+	if c.crossesSteps(a, b) {
+		product = l.contractSteps
+	}
+	y := product(a, b, c)
+	return l.transpose(y.tensor, y.order(slices.DeleteFunc(slices.Clone(out), func(name label) bool { return !y.has(name) }))).reshaped(result)
+}
+
+// A contraction sorts the labels of a product by which factors have them, and whether the result does.
+type contraction struct{ stack, rows, inner, columns []label }
+
+// contractInRows returns a product that each row or step computes by itself, with the labels stack, rows and columns.
+func (l *lowerer) contractInRows(a, b factor, c contraction) factor {
 	// The second factor is taken either way round, so that it need not be copied.
-	upright := slices.IsSorted(b.order(stack, columns, inner))
+	upright := slices.IsSorted(b.order(c.stack, c.columns, c.inner))
 	var z *tensor
 	if upright {
-		z = l.arranged(b, stack, columns, inner)
+		z = l.arranged(b, c.stack, c.columns, c.inner)
 	} else {
-		z = l.arranged(b, stack, inner, columns)
+		z = l.arranged(b, c.stack, c.inner, c.columns)
 	}
-	y := factor{l.multiply(l.arranged(a, stack, rows, inner), z, upright), slices.Concat(stack, rows, columns)}
-	y.tensor = y.reshaped(slices.Concat(a.Shape.Pick(a.order(stack, rows)), b.Shape.Pick(b.order(columns))))
-	return l.transpose(y.tensor, y.order(slices.DeleteFunc(slices.Clone(out), func(name label) bool { return !y.has(name) }))).reshaped(result)
+	y := l.multiply(l.arranged(a, c.stack, c.rows, c.inner), z, upright)
+	return factor{y.reshaped(slices.Concat(a.Shape.Pick(a.order(c.stack, c.rows)), b.Shape.Pick(b.order(c.columns)))), slices.Concat(c.stack, c.rows, c.columns)}
 }
 
 // smallestLayer is the size from which each of a stack of constant matrices is worth a layer of its own.

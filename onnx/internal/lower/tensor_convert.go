@@ -86,6 +86,9 @@ func (l *lowerer) fromIntegers(x *tensor, to ir.Type) *tensor {
 // truncated leaves the integers as floats. ONNX does not say what becomes of a
 // float outside the type, and runtimes agree only that 8 and 16 bits wrap.
 func (l *lowerer) truncated(x *tensor, to ir.Type) *tensor {
+	if x.elem == ir.Float32 {
+		x = l.rounded(x, ir.Float64, ir.Float32) // In float64, a log(16) / log(4) that is 2 in the file can fall just short.
+	}
 	y := l.computed(to, x.Placement, l.by(graph.Add, l.apply(graph.Named("trunc"), x.value), 0)) // not -0
 	if to.Size() < 4 {
 		return l.wrapped(y.bounded(anyInteger))

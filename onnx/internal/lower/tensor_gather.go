@@ -12,11 +12,14 @@ import (
 // gather returns the positions of one axis of x that the indices name.
 func (l *lowerer) gather(x *tensor, axis int, indices *tensor) *tensor {
 	out := x.Shape.Replaced(axis, indices.Shape...).Checked()
+	if x.isOpen(axis) && out.Size() != sym.Zero {
+		return l.takeSteps(x, axis, indices)
+	}
 	size := x.Length(axis)
 	switch {
 	case out.Size() == sym.Zero:
 		return empty(x.elem, out)
-	case indices.isConstant() && !indices.HasRows():
+	case indices.isConstant() && !indices.HasRows() && !indices.hasLengths():
 		list := l.resolved(indices, size)
 		return l.take(x, axis, walk{len(list), func(i int) int { return list[i] }}, indices.Shape...)
 	case x.isConstant() && !x.HasRows():
@@ -29,7 +32,14 @@ func (l *lowerer) gather(x *tensor, axis int, indices *tensor) *tensor {
 	x = x.reshaped(x.Shape.Merged(axis, axis+1))
 	indices = indices.reshaped(sym.Shape{sym.One, indices.Shape.Size(), sym.One})
 	spread := l.place(x.Shape.Replaced(1, indices.Shape[1]), indices)
-	if x.HasRows() {
+	if x.HasSteps() {
+		spread = sym.WithSteps(x.Shape.Replaced(1, indices.Shape[1]), x.Placement, indices.Placement)
+		if indices.HasSteps() { // each pair has one position in the elements of its step of x
+			x = l.expand(x.unsqueezed(1), slices.Insert(slices.Clone(x.Shape), 1, indices.Shape[1]))
+			at := l.expand(indices.unsqueezed(2), x.Shape.Replaced(2, sym.One))
+			return l.pick(x, 2, at).reshaped(out)
+		}
+	} else if x.HasRows() {
 		if indices.HasRows() {
 			panic(sym.MixesRows)
 		}
@@ -99,9 +109,12 @@ func (l *lowerer) pick(x *tensor, axis int, at *tensor) *tensor {
 	if at.IsEmpty() {
 		return empty(x.elem, at.Shape)
 	}
+	if x.isOpen(axis) {
+		return l.pickSteps(x, axis, at)
+	}
 	x, at = l.linedUp(x, axis, at)
 	group := x.Length(x.Rank() - 1)
-	if !at.isConstant() {
+	if !at.isConstant() || at.hasLengths() {
 		picked := l.Pick(l.row(x, commonType(x)), l.row(at, commonType(at)), group)
 		return l.moveBack(l.computed(x.elem, at.Placement, picked).bounded(x.spanIfWhole()), axis)
 	}

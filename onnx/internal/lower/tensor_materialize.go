@@ -18,6 +18,8 @@ func (l *lowerer) materialize(t *tensor, as graph.Type) *tensor {
 		panic(fail.Unsupported("it is not supported on an empty tensor"))
 	case (t.elem == ir.String) != (as == graph.Text):
 		panic(fail.Unsupported("text can be moved, compared with constants and encoded, but is no number"))
+	case t.hasLengths():
+		return l.with(t, l.Convert(l.lengthValues(t), as)).bounded(t.spanIfWhole())
 	case t.isConstant():
 		return l.with(t, l.constantRow(t, as)).bounded(t.spanIfWhole())
 	case t.value.Type() == as:

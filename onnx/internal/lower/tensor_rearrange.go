@@ -112,6 +112,9 @@ func (l *lowerer) transpose(x *tensor, order []int) *tensor {
 	if x.IsEmpty() || slices.IsSorted(x.LongAxes(order)) {
 		return x.reshaped(x.Shape.Pick(order))
 	}
+	if x.HasSteps() && !x.isConstant() && x.Swaps(order) {
+		x = l.with(x, l.Swap(x.value)).bounded(x.bounds)
+	}
 	v := x.View()
 	var walks []walk
 	for _, axis := range order {

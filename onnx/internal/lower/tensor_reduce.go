@@ -19,6 +19,8 @@ func (l *lowerer) reduce(r graph.Reduction, x *tensor, axes []int) *tensor {
 		return l.reducePresent(r, x, axes)
 	case x.IsEmpty():
 		return l.filled(neutral(r, x), out)
+	case x.isOpen(axes...):
+		return l.reduceSteps(r, x, axes)
 	case len(long) == 0:
 		return x
 	case long[len(long)-1]-long[0] >= len(long):

@@ -40,7 +40,7 @@ func (t *tensor) summary() *summary {
 			s.isMask = s.isMask && (v == 0 || math.IsInf(v, -1))
 		case c.format != ir.String:
 			v := c.integer(i)
-			s.span, s.hasUnknowns = s.span.union(interval{v.N, v.N}), s.hasUnknowns || !v.IsFixed()
+			s.span, s.hasUnknowns = s.span.union(spanOfLength(v)), s.hasUnknowns || !v.IsFixed()
 		}
 	}
 	return s

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
@@ -16,6 +17,7 @@ import (
 type Int struct {
 	N, Plus  int64  // Plus is 0 if there are no unknowns
 	Unknowns uint16 // bit i stands for the size of the input's axis i
+	Axes     Axes   // the open axes among the unknowns
 }
 
 // RowNumber is the unknown that counts the rows of the batch from 0. It is
@@ -29,7 +31,7 @@ var Zero, One = Fixed(0), Fixed(1)
 func Fixed(n int) Int { return Int{N: int64(n)} }
 
 // IsFixed reports whether a is the same for every batch.
-func (a Int) IsFixed() bool { return a.Unknowns == 0 }
+func (a Int) IsFixed() bool { return a.Unknowns == 0 && !a.HasAxes() }
 
 // terms returns the factor of a's unknowns, and the rest.
 func (a Int) terms() (factor, rest int64) {
@@ -39,29 +41,30 @@ func (a Int) terms() (factor, rest int64) {
 	return a.N, a.Plus
 }
 
-func linear(factor int64, unknowns uint16, rest int64) Int {
-	if factor == 0 || unknowns == 0 {
+func linear(factor int64, unknowns uint16, axes Axes, rest int64) Int {
+	if factor == 0 || unknowns == 0 && axes[0] == 0 {
 		return Int{N: factor + rest}
 	}
-	return Int{factor, rest, unknowns}
+	return Int{factor, rest, unknowns, axes}
 }
 
 // Over returns a/b, if that is a whole number whatever the unknowns are.
 func (a Int) Over(b Int) (quotient Int, ok bool) {
-	if b.N == 0 || a.N%b.N != 0 || a.Plus != 0 || b.Plus != 0 || b.Unknowns&^a.Unknowns != 0 {
+	axes, divides := a.Axes.over(b.Axes)
+	if !divides || b.N == 0 || a.N%b.N != 0 || a.Plus != 0 || b.Plus != 0 || b.Unknowns&^a.Unknowns != 0 {
 		return Int{}, false
 	}
-	return linear(a.N/b.N, a.Unknowns&^b.Unknowns, 0), true
+	return linear(a.N/b.N, a.Unknowns&^b.Unknowns, axes, 0), true
 }
 
 // Add returns a + times·b.
 func (a Int) Add(times int64, b Int) Int {
-	if !a.IsFixed() && !b.IsFixed() && a.Unknowns != b.Unknowns {
+	if !a.IsFixed() && !b.IsFixed() && (a.Unknowns != b.Unknowns || a.Axes != b.Axes) {
 		panic(UsesBatchSize)
 	}
 	factorA, restA := a.terms()
 	factorB, restB := b.terms()
-	return linear(factorA+times*factorB, a.Unknowns|b.Unknowns, restA+times*restB)
+	return linear(factorA+times*factorB, a.Unknowns|b.Unknowns, cmp.Or(a.Axes, b.Axes), restA+times*restB)
 }
 
 // Times returns a·b.
@@ -74,7 +77,7 @@ func (a Int) Times(b Int) Int {
 	case a.Plus != 0 || b.Plus != 0 || a.Unknowns&b.Unknowns != 0 || (a.Unknowns|b.Unknowns)&RowNumber != 0:
 		panic(UsesBatchSize)
 	}
-	return linear(a.N*b.N, a.Unknowns|b.Unknowns, 0)
+	return linear(a.N*b.N, a.Unknowns|b.Unknowns, a.Axes.times(b.Axes), 0)
 }
 
 // Compare is cmp.Compare for integers whose order does not depend on the unknowns.
@@ -84,8 +87,8 @@ func (a Int) Compare(b Int) int {
 	}
 	difference := a.Add(-1, b)
 	factor, least := difference.terms()
-	if difference.Unknowns != RowNumber {
-		least += factor // A size is at least 1.
+	if difference.Unknowns != RowNumber && !difference.HasAxes() {
+		least += factor // A batch has at least one row, but a row may have no steps.
 	}
 	if factor != 0 && cmp.Compare(factor, 0) != cmp.Compare(least, 0) {
 		panic(UsesBatchSize)
@@ -94,15 +97,19 @@ func (a Int) Compare(b Int) int {
 }
 
 func (a Int) String() string {
+	unknowns := "N"
+	if a.HasAxes() {
+		unknowns = strings.TrimSuffix(fmt.Sprintf("L%d·L%d", a.Axes[0], a.Axes[1]), "·L0")
+	}
 	switch {
 	case a.IsFixed():
 		return strconv.FormatInt(a.N, 10)
 	case a.Plus != 0:
-		return fmt.Sprintf("%dN%+d", a.N, a.Plus)
+		return fmt.Sprintf("%d%s%+d", a.N, unknowns, a.Plus)
 	case a.N == 1:
-		return "N"
+		return unknowns
 	default:
-		return fmt.Sprintf("%dN", a.N)
+		return fmt.Sprintf("%d%s", a.N, unknowns)
 	}
 }
 

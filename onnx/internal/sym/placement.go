@@ -19,10 +19,12 @@ type Placement struct {
 	Shape Shape
 	Width int // the elements that belong to one row
 	Outer int // the separate pieces in which they lie
+	// Steps are the open axes, if there are any. The width is then that of a step, or of a pair of steps.
+	Steps [2]Cut
 }
 
 // Whole places a tensor that has no rows.
-func Whole(s Shape) Placement { return Placement{s, s.Count(), 1} }
+func Whole(s Shape) Placement { return Placement{Shape: s, Width: s.Count(), Outer: 1} }
 
 // Rank returns the number of axes.
 func (p Placement) Rank() int { return len(p.Shape) }
@@ -41,12 +43,17 @@ type View struct {
 	First, Last int
 	// Outer is the part of the placement's that lies within axis First: 3 once [3,N,4] is reshaped to [3N,4].
 	Outer int
+
+	ofPairs bool // the axes between First and Last are ordinary ones
 }
 
 // View fails if a row's part is no array, as when 2 rows of 3 elements are reshaped to [3,2].
 func (p Placement) View() View {
-	if !p.HasRows() {
-		return View{p.Shape, -1, -1, 1}
+	switch {
+	case p.HasSteps():
+		return p.viewOfStep()
+	case !p.HasRows():
+		return View{Dims: p.Shape, First: -1, Last: -1, Outer: 1}
 	}
 	v := View{Dims: slices.Clone(p.Shape), Last: p.Rank() - 1, Outer: p.Outer}
 	divides := func(axis, n int) bool { return p.Shape[axis].IsFixed() && n%int(p.Shape[axis].N) == 0 }
@@ -69,7 +76,9 @@ func (p Placement) View() View {
 }
 
 // CrossesRows reports whether a step along an axis can lead to another row.
-func (v View) CrossesRows(axis int) bool { return v.First <= axis && axis <= v.Last }
+func (v View) CrossesRows(axis int) bool {
+	return axis == v.First || axis == v.Last || v.First < axis && axis < v.Last && !v.ofPairs
+}
 
 // Length returns the size of an axis that lies within a row.
 func (p Placement) Length(axis int) int {
@@ -87,10 +96,13 @@ func (p Placement) Replaced(axis int, dims ...Int) Placement {
 		return Whole(out)
 	}
 	old, count := p.Length(axis), Shape(dims).Count()
+	if p.HasSteps() || Shape(dims).Size().HasAxes() {
+		return p.Resized(axis, dims...)
+	}
 	if axis < p.View().First {
 		p.Outer = p.Outer / old * count
 	}
-	return Placement{out, p.Width / old * count, p.Outer}
+	return Placement{Shape: out, Width: p.Width / old * count, Outer: p.Outer}
 }
 
 // BroadcastTo returns p, which has rows, after broadcasting to shape out.
@@ -110,7 +122,10 @@ func (p Placement) BroadcastTo(out Shape) Placement {
 
 // Permuted returns p with its axes in the given order.
 func (p Placement) Permuted(order []int) Placement {
-	out := Placement{p.Shape.Pick(order), p.Width, 1}
+	if p.HasSteps() {
+		return p.permutedSteps(order)
+	}
+	out := Placement{Shape: p.Shape.Pick(order), Width: p.Width, Outer: 1}
 	if !p.HasRows() {
 		return out
 	}
@@ -137,7 +152,7 @@ func Spread(batch, s Shape) Placement {
 	if !ok || !width.IsFixed() {
 		panic(MixesRows)
 	}
-	p := Placement{s, int(width.N), 1}
+	p := Placement{Shape: s, Width: int(width.N), Outer: 1}
 	if s.Size().IsFixed() {
 		return p
 	}

@@ -38,6 +38,7 @@ func (s Shape) Checked() Shape {
 		}
 		fail.Check(err)
 	}
+	s.Size() // which refuses three open axes
 	return s
 }
 
@@ -45,7 +46,7 @@ func (s Shape) Checked() Shape {
 func (s Shape) Size() Int {
 	product := One
 	for _, d := range s {
-		product = linear(product.N*d.N, product.Unknowns|d.Unknowns, 0)
+		product = linear(product.N*d.N, product.Unknowns|d.Unknowns, product.Axes.times(d.Axes), 0)
 	}
 	return product
 }

@@ -28,7 +28,7 @@ func (a Int) at(values assignment) int64 {
 }
 
 func randomInt(r *rand.Rand) Int {
-	return linear(r.Int64N(9)-4, []uint16{0, 1, 1, 2, 3, RowNumber}[r.IntN(6)], r.Int64N(2)*(r.Int64N(13)-6))
+	return linear(r.Int64N(9)-4, []uint16{0, 1, 1, 2, 3, RowNumber}[r.IntN(6)], Axes{}, r.Int64N(2)*(r.Int64N(13)-6))
 }
 
 // answers reports whether f gives an answer. Its only excuse is that rows would mix.
@@ -138,7 +138,7 @@ func TestPlacementFollowsTheRows(t *testing.T) {
 	r, answered := rand.New(rand.NewPCG(3, 4)), 0
 	for range 3000 {
 		// An open batch is tried with 5 rows, which share no factor with the other axes.
-		rows, p := 5, Placement{Shape{batch, Fixed(2), Fixed(3)}, 6, 1}
+		rows, p := 5, Placement{Shape: Shape{batch, Fixed(2), Fixed(3)}, Width: 6, Outer: 1}
 		if r.IntN(2) == 0 {
 			rows = 2 + r.IntN(3)
 			p.Shape[0] = Fixed(rows)

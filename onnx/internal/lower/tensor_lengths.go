@@ -1,0 +1,170 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
+)
+
+// The length of an open axis stays a symbol while it is shape arithmetic, and
+// becomes a value of the network where the model computes with it.
+
+// hasLengths reports whether t is a constant with an element that depends on the length of an open axis.
+func (t *tensor) hasLengths() bool {
+	return t.isConstant() && slices.ContainsFunc(t.stored.ints, sym.Int.HasAxes)
+}
+
+// derived returns the length of an axis that follows from others.
+func (l *lowerer) derived(a graph.AxisInfo) sym.Int {
+	axis := l.DerivedAxis(a)
+	l.checkBuilder()
+	return sym.Length(axis)
+}
+
+// lengthOver returns n / stride, rounded down, as the length of an axis. n is a multiple of one length, plus a number.
+func (l *lowerer) lengthOver(n sym.Int, stride int64, most int) sym.Int {
+	const mostParts = 8
+	if n.Axes[1] != 0 || n.N < 1 || n.N > mostParts || max(n.Plus, -n.Plus, stride) > graph.MaxSteps {
+		panic(fail.Unsupported("an axis cannot have %v steps", n))
+	}
+	return l.derived(graph.AxisInfo{From: slices.Repeat(n.Axes[:1], int(n.N)), Plus: int(n.Plus), Stride: int(stride), Cap: most})
+}
+
+// asSizes gives each size such as L+2 an axis of its own, and spells one of a fixed axis as a number.
+func (l *lowerer) asSizes(list []sym.Int) sym.Shape {
+	for i, n := range list {
+		if n.HasAxes() && n.Plus != 0 {
+			list[i] = l.resolve(l.lengthOver(n, 1, 0))
+		}
+	}
+	return list
+}
+
+// resolve returns n with the lengths of fixed axes as numbers.
+func (l *lowerer) resolve(n sym.Int) sym.Int {
+	if !n.HasAxes() {
+		return n
+	}
+	product := sym.Int{N: n.N}
+	for _, axis := range n.Axes.List() {
+		if steps, isFixed := l.FixedLength(axis); isFixed {
+			product = product.Times(sym.Fixed(steps))
+		} else {
+			product = product.Times(sym.Length(axis))
+		}
+	}
+	return product.Add(1, sym.Int{N: n.Plus})
+}
+
+// expanded returns n in terms of the axis that its own has some more or fewer steps than.
+func (l *lowerer) expanded(n sym.Int) sym.Int {
+	if !n.HasAxes() || n.Axes[1] != 0 {
+		return n
+	}
+	if a := l.Axis(n.Axes[0]); len(a.From) == 1 && a.Stride == 1 && a.Cap == 0 {
+		return sym.Int{N: n.N, Plus: n.Plus + n.N*int64(a.Plus), Axes: sym.Axes{a.From[0]}}
+	}
+	return n
+}
+
+// combineSizes is [sym.Combine], which also knows the sums, quotients and limits that are lengths of other axes.
+func (l *lowerer) combineSizes(op graph.Operator, elem ir.Type, a, b sym.Int) (result sym.Int) {
+	if !a.HasAxes() && !b.HasAxes() {
+		return sym.Combine(op, elem, a, b)
+	}
+	if a.HasAxes() && b.HasAxes() && a.Axes != b.Axes && op != graph.Mul && op != graph.Div {
+		a, b = l.expanded(a), l.expanded(b)
+	}
+	err := fail.Catch(func() { result = sym.Combine(op, elem, a, b) })
+	if a.IsFixed() && (op == graph.Min || op == graph.Max) {
+		a, b = b, a
+	}
+	switch isLength := func(n sym.Int) bool { return n.N == 1 && n.HasAxes() && n.Axes[1] == 0 }; {
+	case err == nil:
+	case op == graph.Add && isLength(a) && isLength(b):
+		result = l.derived(graph.AxisInfo{From: []graph.Axis{a.Axes[0], b.Axes[0]}, Stride: 1}).Add(1, sym.Int{N: a.Plus + b.Plus})
+	case op == graph.Div && isLength(a) && b.IsFixed() && b.N > 0:
+		result = l.lengthOver(a, b.N, 0)
+	case op == graph.Min && a.Axis() != 0 && b.IsFixed() && b.N >= graph.MaxSteps, op == graph.Max && a.Axis() != 0 && b == sym.Zero:
+		result = a
+	case op == graph.Min && a.Axis() != 0 && b.IsFixed() && b.N > 0:
+		result = l.lengthOver(a, 1, int(b.N))
+	default:
+		fail.Check(err)
+	}
+	return result
+}
+
+// lengthValues returns the elements of a constant that has lengths, as integers that each row computes.
+func (l *lowerer) lengthValues(t *tensor) graph.Value {
+	l.budget.spend(t.Width, stepBytes)
+	parts := make([]graph.Value, t.Width)
+	for i, n := range t.stored.ints {
+		parts[i] = l.Constant(l.Ints(1, n.N))
+		for _, axis := range n.Axes.List() {
+			parts[i] = l.Combine(graph.Mul, l.Length(axis, graph.Int), parts[i])
+		}
+		if n.Plus != 0 {
+			parts[i] = l.byInteger(graph.Add, parts[i], n.Plus)
+		}
+	}
+	return l.Concat(parts...)
+}
+
+// spanOfLength returns the values that an element of a constant can take, which is one unless it has lengths.
+func spanOfLength(n sym.Int) interval {
+	span := interval{n.N, n.N}
+	if !n.HasAxes() {
+		return span
+	}
+	for range n.Axes.List() {
+		span = span.combined(graph.Mul, interval{0, graph.MaxSteps})
+	}
+	return span.combined(graph.Add, interval{n.Plus, n.Plus})
+}
+
+// positionsUpTo returns the vector 0, 1, … of a size that is fixed, or the length of an axis.
+func (l *lowerer) positionsUpTo(size sym.Int) *tensor {
+	if size.IsFixed() {
+		return l.counting(int(size.N), 0, 1)
+	}
+	if size.Axis() == 0 {
+		size = l.lengthOver(size, 1, 0)
+	}
+	// As floats they are exact, and masks are computed from them in vectors.
+	return l.computed(ir.Int64, sym.WithSteps(sym.Shape{size}), l.Positions(size.Axis(), graph.Float)).bounded(interval{0, small.hi})
+}
+
+// lengthRange is Range where a bound has lengths. It has at most so many elements, unless that is 0.
+func (l *lowerer) lengthRange(start, limit sym.Int, step int64, most int) *tensor {
+	distance, each := l.combineSizes(graph.Sub, ir.Int64, limit, start), step
+	if step < 0 {
+		distance, each = sym.Zero.Add(-1, distance), -step
+	}
+	count := sym.Fixed(int(min(stepsBetween(0, max(distance.N, 0), each), ir.MaxElements)))
+	if !distance.IsFixed() {
+		count = l.lengthOver(distance.Add(1, sym.Int{N: each - 1}), each, most)
+	}
+	values := l.positionsUpTo(count)
+	if step != 1 {
+		values = l.arithmetic(graph.Mul, values, intConstant(nil, sym.Int{N: step}))
+	}
+	if start != sym.Zero {
+		values = l.arithmetic(graph.Add, values, intConstant(nil, start))
+	}
+	return values
+}
+
+// withLengthsComputed returns t as a computed tensor if it is a constant with lengths.
+func (l *lowerer) withLengthsComputed(t *tensor) *tensor {
+	switch {
+	case !t.hasLengths():
+		return t
+	case t.elem.IsFloat():
+		return l.materialize(t, graph.Float)
+	}
+	return l.materialize(t, graph.Int)
+}

@@ -1,0 +1,109 @@
+package lower
+
+import (
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
+)
+
+// sliceSteps is Slice where the axis is open or a bound has lengths. A row that is
+// too short or too long for a bound fails, unless the slice is its first or last few steps.
+func (l *lowerer) sliceSteps(x *tensor, axis int, start, end sym.Int, step int64) *tensor {
+	size := x.Shape[axis]
+	if step < -graph.MaxSteps || step > graph.MaxSteps {
+		panic(fail.Unsupported("its step of %d is too long for an open axis", step))
+	}
+	first, last := sym.Zero, size
+	if step < 0 {
+		first, last = sym.Fixed(-1), size.Add(-1, sym.One)
+	}
+	from, to := l.bound(start, size, first, last), l.bound(end, size, first, last)
+	var positions *tensor
+	switch {
+	case size.IsFixed():
+		positions = l.lengthRange(from, to, step, 0)
+		l.limitToPositions(from, to, step)
+		l.limitToTable(from, size.N)
+		l.limitToTable(to, size.N)
+	case from.IsFixed() && to.IsFixed() && step > 0 && to.N-from.N > step: // x[:, :50]
+		positions = l.lengthRange(from, size, step, int(stepsBetween(from.N, to.N, step)))
+	case start.IsFixed() && start.N < -1 && from != first && from.Axes == to.Axes && step == 1 && to.Plus-from.Plus > 1: // x[:, -50:]
+		positions = l.lengthRange(sym.Zero, to, 1, int(to.Plus-from.Plus))
+		skipped := l.arithmetic(graph.Sub, l.materialize(intConstant(nil, to), graph.Int), intConstant(nil, positions.Shape[0]))
+		positions = l.arithmetic(graph.Add, positions, skipped)
+	case start.IsFixed() && start.N < 0 && from.Axes == to.Axes && from.N == to.N && from.HasAxes(): // counted from the end, as constants
+		positions = l.lengthRange(sym.Int{N: from.Plus}, sym.Int{N: to.Plus}, step, 0)
+	default:
+		l.limitToPositions(from, to, step)
+		positions = l.lengthRange(from, to, step, 0)
+	}
+	if positions.hasLengths() {
+		positions = l.materialize(positions, graph.Int)
+	}
+	return l.gather(x, axis, positions)
+}
+
+// bound resolves a bound of a slice that counts from the end, or lies beyond either end.
+func (l *lowerer) bound(n, size, first, last sym.Int) sym.Int {
+	longest := int64(graph.MaxSteps)
+	if size.IsFixed() {
+		longest = size.N
+	}
+	switch {
+	case n.IsFixed() && n.N >= longest:
+		return last
+	case n.IsFixed() && n.N < -longest:
+		return first
+	case n.N < 0 && n.Plus <= 0:
+		return l.combineSizes(graph.Add, ir.Int64, n, size)
+	}
+	if own, all := l.expanded(n), l.expanded(size); own.HasAxes() && own.Axes == all.Axes && own.N >= all.N && own.Plus >= all.Plus {
+		return last
+	}
+	return n
+}
+
+// limitToPositions makes a row fail if it is so short that a slice begins, or backwards ends, at a negative position.
+func (l *lowerer) limitToPositions(from, to sym.Int, step int64) {
+	lowest := from
+	if step < 0 {
+		lowest = to.Add(1, sym.One)
+	}
+	if lowest.HasAxes() && lowest.N > 0 && lowest.Plus < 0 {
+		l.Limit(lowest.Axes[0], int(min((lowest.N-1-lowest.Plus)/lowest.N, graph.MaxSteps)), graph.MaxSteps)
+	}
+}
+
+// limitToTable makes a row fail if its length takes a bound outside a fixed axis, such as a table of positions.
+func (l *lowerer) limitToTable(bound sym.Int, size int64) {
+	if !bound.HasAxes() || bound.Axes[1] != 0 {
+		return
+	}
+	room := size - bound.Plus
+	if bound.N < 0 {
+		room = -bound.Plus - 1 // a backward slice ends at -1
+	}
+	l.Limit(bound.Axes[0], 0, int(min(room/bound.N, graph.MaxSteps)))
+	l.checkBuilder()
+}
+
+// padSteps is Pad along an open axis, in a mode that repeats steps.
+func (l *lowerer) padSteps(x *tensor, axis, before, after int, mode string) *tensor {
+	x = l.shifted(x, axis, min(before, 0), min(after, 0), 0)
+	before, after = max(before, 0), max(after, 0)
+	size := l.resolve(x.Shape[axis])
+	length := func(plus int) *tensor { return intConstant(nil, size.Add(1, sym.Fixed(plus))) }
+	all := l.lengthOver(x.Shape[axis].Add(1, sym.Fixed(before+after)), 1, 0)
+	at := l.arithmetic(graph.Sub, l.positionsUpTo(all), intConstant(nil, sym.Fixed(before)))
+	switch mode {
+	case "edge":
+		at = l.arithmetic(graph.Min, l.arithmetic(graph.Max, at, scalarLike(at, 0)), length(-1))
+	case "wrap":
+		at = l.arithmetic(graph.Mod, at, length(0))
+	default:
+		l.Limit(x.Shape[axis].Axis(), max(before, after)+1, graph.MaxSteps)
+		at = l.arithmetic(graph.Sub, length(-1), l.abs(l.arithmetic(graph.Sub, length(-1), l.abs(at))))
+	}
+	return l.takeSteps(x, axis, at)
+}

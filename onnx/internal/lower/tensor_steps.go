@@ -1,0 +1,252 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
+)
+
+// The value of a tensor with open axes has the elements of one step, or of one pair of steps,
+// in the order of the other axes. So [1,L,3,8] and [1,3,8,L] have the same value, and what
+// does not work along an open axis need not know of it. A value that is the same at
+// all steps may be one for each row, until [lowerer.eachStep] spreads it.
+
+// eachStep is [lowerer.row] with a value for each of t's steps.
+func (l *lowerer) eachStep(t *tensor, as graph.Type) graph.Value {
+	t.Sites() // A Reshape may have cut across the steps, which only an output can ignore.
+	return l.Spread(l.row(t, as), t.Domain())
+}
+
+// meetSteps is [lowerer.forOneRow] for a result with open axes.
+func (l *lowerer) meetSteps(x *tensor, out sym.Placement) *tensor {
+	if !x.HasSteps() {
+		return x
+	}
+	own, all := x.Sites(), out.Sites()
+	for _, site := range own {
+		if !slices.Contains(all, site) {
+			panic(sym.MixesRows)
+		}
+	}
+	if x.isConstant() || len(own) == len(all) || x.value.Domain().IsRow() {
+		return x
+	}
+	spread := *x
+	if own[0] == all[0] {
+		spread.value = l.SpreadOuter(x.value, out.Domain())
+	} else {
+		spread.value = l.Spread(x.value, out.Domain())
+	}
+	return &spread
+}
+
+// stepsAlong returns x with one of its axes as its only open one. An axis of a
+// fixed size becomes a fixed axis of the graph, until something needs it in a row again.
+func (l *lowerer) stepsAlong(x *tensor, axis int) *tensor {
+	if x.HasSteps() && x.Shape[axis].IsFixed() {
+		x = l.flattened(x)
+	}
+	switch d := x.Shape[axis]; {
+	case d.Axis() != 0 && !x.Domain().IsPairs():
+		return x
+	case x.HasSteps():
+		panic(sym.MixesRows)
+	case x.HasRows():
+		panic(fail.With(onlyForOneBatch{sym.ErrMixesRows}))
+	case x.IsEmpty():
+		panic(fail.Unsupported("it is not supported on an empty tensor"))
+	}
+	fixed := l.FixedAxis(x.Length(axis))
+	v := l.AsSteps(l.row(x, commonType(x)), fixed, x.Shape[:axis].Count())
+	return l.computed(x.elem, x.Resized(axis, sym.Length(fixed)), v).bounded(x.spanIfWhole())
+}
+
+// alongAxis returns a tensor like x in which one axis has the steps of v, or is of size 1 if v is one for each row.
+func (l *lowerer) alongAxis(x *tensor, axis int, v graph.Value) *tensor {
+	l.checkBuilder()
+	size := sym.One
+	if !v.Domain().IsRow() {
+		size = sym.Length(v.Domain().Inner)
+	}
+	y := l.computed(x.elem, x.Resized(axis, size), v).bounded(x.spanIfWhole())
+	if l.resolve(size) == sym.One {
+		return l.flattened(y) // An axis of size 1 broadcasts, so it must be a number.
+	}
+	return y
+}
+
+// isBounded reports whether an axis has a fixed length, or is cut to one.
+func (l *lowerer) isBounded(a graph.Axis) bool {
+	_, isFixed := l.FixedLength(a)
+	return a != 0 && (isFixed || l.Axis(a).Cap > 0)
+}
+
+// fullLength returns the most steps of a bounded axis, and makes every row need them all.
+func (l *lowerer) fullLength(a graph.Axis) int {
+	steps, isFixed := l.FixedLength(a)
+	if !isFixed {
+		steps = l.Axis(a).Cap
+		l.Limit(a, steps, steps)
+	}
+	return steps
+}
+
+// flattened returns t with its axis as an ordinary one if that is bounded, as for x[:, :5] before a Flatten.
+func (l *lowerer) flattened(t *tensor) *tensor {
+	if !t.HasSteps() || t.Domain().IsPairs() || !l.isBounded(t.Steps[0].Axis) {
+		return t
+	}
+	cut := t.Steps[0]
+	steps, out := l.fullLength(cut.Axis), slices.Clone(t.Shape)
+	for i, d := range out {
+		if d.HasAxes() {
+			out[i] = sym.Int{N: d.N * int64(steps)}
+		}
+	}
+	v := l.Spread(l.row(t, commonType(t)), t.Domain())
+	if fixed := l.FixedAxis(steps); fixed != cut.Axis {
+		v = l.TakeSteps(v, l.Positions(fixed, graph.Int))
+	}
+	return l.computed(t.elem, sym.Whole(out.Checked()), l.AsRow(v, cut.Outer)).bounded(t.spanIfWhole())
+}
+
+// takeSteps is [lowerer.gather] along an open axis.
+func (l *lowerer) takeSteps(x *tensor, axis int, indices *tensor) *tensor {
+	x = l.stepsAlong(x, axis)
+	as := commonType(indices)
+	if indices.isConstant() {
+		as = graph.Int
+	}
+	taken := l.TakeSteps(l.eachStep(x, commonType(x)), l.row(indices, as))
+	rank, others := indices.Rank(), x.Shape.Replaced(axis)
+	y := l.computed(x.elem, indices.unsqueezed(rank).Replaced(rank, others...), taken).bounded(x.spanIfWhole())
+	all := y.Shape.AxesFrom(0)
+	return l.transpose(y, slices.Concat(all[rank:rank+axis], all[:rank], all[rank+axis:]))
+}
+
+// pickSteps is [lowerer.pick] along an open axis: each element has its own position.
+func (l *lowerer) pickSteps(x *tensor, axis int, at *tensor) *tensor {
+	if at.Shape[axis].HasAxes() {
+		at = l.stepsAlong(at, axis)
+	}
+	at = l.transpose(at, slices.Insert(slices.Delete(at.Shape.AxesFrom(0), axis, axis+1), 0, axis))
+	// Each position takes a whole step, and keeps its own element of it. Where a
+	// position is repeated for all the elements, as after Expand, one step serves them all.
+	positions, copies := l.materialize(at, commonType(at)).value, 1
+	if at.Width/positions.Width() != x.Width {
+		positions, copies = l.row(at, commonType(at)), x.Width
+	}
+	l.budget.spend(at.Width*copies, numberBytes)
+	columns := make([]int, at.Width)
+	for i := range columns {
+		columns[i] = (i*copies/x.Width)*x.Width + i%x.Width
+	}
+	picked := l.Gather(l.TakeSteps(l.eachStep(l.stepsAlong(x, axis), commonType(x)), positions), columns)
+	y := l.computed(x.elem, at.Placement, picked).bounded(x.spanIfWhole())
+	return l.transpose(y, slices.Insert(y.Shape.AxesFrom(1), axis, 0))
+}
+
+// joinSteps is [lowerer.concat] along an axis that is open in some of the parts.
+func (l *lowerer) joinSteps(axis int, parts []*tensor) *tensor {
+	parts = slices.DeleteFunc(slices.Clone(parts), (*tensor).IsEmpty)
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	as, values := commonType(parts...), make([]graph.Value, len(parts))
+	for i, t := range parts {
+		if t.Shape[axis] == sym.One && !t.HasSteps() {
+			values[i] = l.row(t, as)
+		} else {
+			values[i] = l.eachStep(l.stepsAlong(t, axis), as)
+		}
+	}
+	return l.alongAxis(parts[0], axis, l.JoinSteps(values...)).bounded(spanOf(parts...))
+}
+
+// shifted returns x with steps of a constant before and after its own, or without some where the count is negative.
+func (l *lowerer) shifted(x *tensor, axis, before, after int, fill float64) *tensor {
+	x = l.stepsAlong(x, axis)
+	y := l.alongAxis(x, axis, l.Window(l.eachStep(x, commonType(x)), graph.Sliding{Size: 1, Stride: 1, Dilation: 1, Before: before, After: after, Fill: fill}))
+	if x.isWhole() {
+		return y.bounded(x.span().union(interval{int64(fill), int64(fill)}))
+	}
+	return y
+}
+
+// backwards returns x with the steps of an open axis from last to first.
+func (l *lowerer) backwards(x *tensor, axis int) *tensor {
+	return l.takeSteps(x, axis, l.arithmetic(graph.Sub, intConstant(nil, sym.Fixed(-1)), l.positionsUpTo(x.Shape[axis])))
+}
+
+// runningSum is CumSum along an open axis.
+func (l *lowerer) runningSum(x *tensor, axis int) *tensor {
+	as, span := graph.Float, anyInteger
+	if x = l.stepsAlong(x, axis); x.isWhole() {
+		as, span = reducedIntegers(graph.Sum, x, graph.MaxSteps)
+	}
+	y := l.with(x, l.RunningSum(l.eachStep(x, as)))
+	if x.isWhole() {
+		return l.wrapped(y.bounded(span))
+	}
+	return y
+}
+
+// reduceSteps is [lowerer.reduce] where some of the axes are open.
+func (l *lowerer) reduceSteps(r graph.Reduction, x *tensor, axes []int) *tensor {
+	out := x.Shape.Reduced(axes, true)
+	if r == graph.Mean && x.isWhole() { // a mean of means would be rounded twice
+		return l.arithmetic(graph.Div, l.reduceSteps(graph.Sum, x, axes), intConstant(nil, l.resolve(x.Shape.Pick(axes).Size())).typed(x.elem))
+	}
+	step := l.reduce(r, l.computed(x.elem, x.ownRow().Placement, l.eachStep(x, commonType(x))).bounded(x.spanIfWhole()), axes)
+	sites := x.Sites()
+	for i, site := range slices.Backward(x.Sites()) {
+		if !slices.Contains(axes, site.Dim) {
+			continue
+		}
+		as, span := graph.Float, anyInteger
+		if step.isWhole() {
+			as, span = reducedIntegers(r, step, graph.MaxSteps)
+		}
+		v := l.row(step, as)
+		if i < len(sites)-1 {
+			v = l.Swap(v)
+		}
+		step, sites = l.with(step, l.ReduceSteps(r, v)), slices.Delete(sites, i, i+1)
+		if step.isWhole() {
+			step = l.wrapped(step.bounded(span.union(interval{})))
+		}
+	}
+	return step.placed(sym.WithSites(out, sites))
+}
+
+// softmaxSteps is the softmax along an axis that is an open one and nothing else.
+func (l *lowerer) softmaxSteps(x *tensor, axis int) *tensor {
+	v := l.eachStep(x, graph.Float)
+	if sites := x.Sites(); sites[len(sites)-1].Dim != axis {
+		return l.with(x, l.Swap(l.SoftmaxSteps(l.Swap(v))))
+	}
+	return l.with(x, l.SoftmaxSteps(v))
+}
+
+// firstLargest returns where the first largest element lies along an open axis, or the last.
+func (l *lowerer) firstLargest(x *tensor, axis int, last bool) *tensor {
+	positions := l.positionsUpTo(x.Shape[axis])
+	positions = positions.reshaped(append(positions.Shape, sym.Shape{}.Padded(x.Rank()-1-axis)...))
+	// The comparison keeps NaN, so that a row with one has no position.
+	as := commonType(x)
+	isLargest := l.elementwise(positions.elem, func(v ...graph.Value) graph.Value { return l.Combine(graph.Equal, v[0], v[1]) },
+		operand{x, as}, operand{l.reduce(graph.Largest, x, []int{axis}), as})
+	sign := map[bool]float64{true: 1, false: -1}[last]
+	candidates := l.elementwise(positions.elem, func(v ...graph.Value) graph.Value {
+		return l.Select(v[0], l.by(graph.Mul, v[1], sign), l.literal(float64(small.lo)))
+	}, operand{isLargest, graph.Float}, operand{positions, graph.Float})
+	best := l.reduce(graph.Largest, candidates.bounded(small), []int{axis})
+	return l.with(best, l.apply(graph.Named("abs"), best.value)).bounded(interval{0, small.hi})
+}
+
+// isOpen reports whether any of some axes of t has an open one in it.
+func (t *tensor) isOpen(axes ...int) bool {
+	return slices.ContainsFunc(axes, func(axis int) bool { return t.Shape[axis].HasAxes() })
+}
