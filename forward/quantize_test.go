@@ -221,7 +221,7 @@ func TestASequenceLayerWithOutliersGetsInt16(t *testing.T) {
 		largest float32
 		want    string
 	}{{"tokens", 5, "dense_int8"}, {"tokens", 50, "dense_int16"}, {"", 50, "dense_int8"}} {
-		weights := testkit.Values[float32](64*64, 1)
+		weights := testkit.Values[float32](1, 64*64)
 		weights[100] = c.largest
 		g := NewGraphOf[float32](Field{Name: "x", Width: 64, Axis: c.axis})
 		n, err := g.Build(g.Dense(g.Input(), Layer[float32]{In: 64, Out: 64, Weights: weights}), WithQuantization(Int8))
