@@ -34,6 +34,7 @@ type settings struct {
 	path               dot.Path
 	budget             time.Duration
 	svg, page, profile string
+	models             string
 }
 
 func main() {
@@ -49,7 +50,7 @@ func parseFlags(args []string) settings {
 	all := regexp.MustCompile("")
 	flags := flag.NewFlagSet("peers", flag.ExitOnError)
 	flags.TextVar(&s.suite, "suite", all, "run the suites that match `regexp`: workloads, shapes, batches, quantized, quantized-shapes,\n"+
-		"quantized-batches, recommenders, operators, threads, quantized-threads, product")
+		"quantized-batches, recommenders, operators, threads, quantized-threads, sequences, sequences-threads, product")
 	flags.TextVar(&s.run, "run", all, "run the cases that match `regexp`, such as image/16 or 100/float32")
 	flags.TextVar(&s.peers, "peers", all, "race the competitors that match `regexp`: onnxruntime, 'onnxruntime int8', simd, gonum, gonnx,\n"+
 		"vek, int16, int8, RunFields, dot.Rows, 'one thread'")
@@ -63,6 +64,7 @@ func parseFlags(args []string) settings {
 	flags.StringVar(&s.svg, "svg", "", "write a chart of the workloads against ONNX Runtime to `file`")
 	flags.StringVar(&s.page, "page", "", "also put each table into the Markdown `file`, between <!-- SUITE --> and <!-- end -->")
 	flags.StringVar(&s.profile, "cpuprofile", "", "write a CPU profile to `file`")
+	flags.StringVar(&s.models, "models", "", "the `folder` of published models, which run.sh fills")
 	_ = flags.Parse(args) // exits on an error
 	if flags.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "unexpected argument %q\n", flags.Arg(0))

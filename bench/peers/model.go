@@ -32,6 +32,7 @@ type port struct {
 	width   int
 
 	shared     bool     // whether one row serves the whole batch
+	open       bool     // whether it has any number of steps, of one element each, in place of a width
 	zeros      float64  // the share of floats that are zero
 	categories int      // of ids
 	words      []string // of text

@@ -46,11 +46,14 @@ func (m model) file(write writer, d dialect) ([]byte, error) {
 }
 
 func (p port) declaration() *onnx.ValueInfoProto {
-	rows := &onnx.TensorShapeProto_Dimension{Value: &onnx.TensorShapeProto_Dimension_DimParam{DimParam: "rows"}}
+	rows := &onnx.TensorShapeProto_Dimension{Value: &onnx.TensorShapeProto_Dimension_DimParam{DimParam: "batch"}}
 	if p.shared {
 		rows.Value = &onnx.TensorShapeProto_Dimension_DimValue{DimValue: 1}
 	}
 	columns := &onnx.TensorShapeProto_Dimension{Value: &onnx.TensorShapeProto_Dimension_DimValue{DimValue: int64(p.width)}}
+	if p.open {
+		columns.Value = &onnx.TensorShapeProto_Dimension_DimParam{DimParam: "steps"}
+	}
 	tensor := &onnx.TypeProto_Tensor{
 		ElemType: int32(p.element),
 		Shape:    &onnx.TensorShapeProto{Dim: []*onnx.TensorShapeProto_Dimension{rows, columns}},

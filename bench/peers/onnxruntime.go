@@ -52,14 +52,21 @@ func runtimePeer(name string, int8 bool) peer {
 	}}
 }
 
-// newSession changes no default but the number of threads.
 func newSession(h *heat, d dialect) (*ort.DynamicAdvancedSession, error) {
 	write := h.write
 	if h.forRuntime != nil {
 		write = h.forRuntime
 	}
 	file, err := h.file(write, d)
-	if err := errors.Join(err, loadRuntime()); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	return openSession(h, file)
+}
+
+// openSession changes no default but the number of threads.
+func openSession(h *heat, file []byte) (*ort.DynamicAdvancedSession, error) {
+	if err := loadRuntime(); err != nil {
 		return nil, err
 	}
 	options, err := ort.NewSessionOptions()

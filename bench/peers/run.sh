@@ -1,7 +1,8 @@
 #!/bin/sh
 # Races fastforward against other libraries; -h lists the flags.
 # The first run takes Microsoft's build of ONNX Runtime out of its npm package
-# (115 MB) and keeps it in .cache. Needs Go, a C compiler and npm.
+# (115 MB), downloads all-MiniLM-L6-v2 (113 MB), and keeps both in .cache.
+# Needs Go, a C compiler, npm and curl.
 set -eu
 
 version=1.31.1
@@ -34,5 +35,15 @@ if [ ! -f "$library" ]; then
 	)
 fi
 
+encoder=$cache/models/all-MiniLM-L6-v2
+for file in model.onnx model_quantized.onnx; do
+	if [ ! -f "$encoder/$file" ]; then
+		echo "Fetching $file of Xenova/all-MiniLM-L6-v2" >&2
+		curl --fail --silent --show-error --location --create-dirs --output "$encoder/$file.part" \
+			"${HF_ENDPOINT:-https://huggingface.co}/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/$file"
+		mv "$encoder/$file.part" "$encoder/$file"
+	fi
+done
+
 CGO_ENABLED=1 go build -C "$here" -o "$cache/peers" .
-ONNXRUNTIME_LIBRARY=$library "$cache/peers" "$@"
+ONNXRUNTIME_LIBRARY=$library "$cache/peers" -models "$cache/models" "$@"
