@@ -34,10 +34,12 @@ func Product[T Float](a, b []T) T {
 		switch n := len(a); {
 		case n != len(b) || uint(n-1) >= directLength:
 			return product(pathFor(a), a, b)
-		case n <= 4:
-			return productOfFour(a, b)
+		case n > 7:
+			return productKernel(best, a, b)
+		case n > 4:
+			return productOfSeven(a, b)
 		}
-		return productKernel(best, a, b)
+		return productOfFour(a, b)
 	}()
 }
 

@@ -9,118 +9,199 @@ TEXT ·productNEONFloat32(SB), $128-28
 	MOVD a+0(FP), R0
 	MOVD b+8(FP), R1
 	MOVD n+16(FP), R2
+	CMP $64, R2
+	BGE long17
 	CMP $4, R2
-	BLT partial17
+	BLT partial18
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
 	CMP $4, R2
 	BEQ fold1
 	CMP $8, R2
-	BLT partial18
+	BLT partial19
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
-	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
 	CMP $8, R2
 	BEQ fold2
 	CMP $12, R2
-	BLT partial19
+	BLT partial20
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
-	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
 	CMP $12, R2
 	BEQ fold3
 	CMP $16, R2
-	BLT partial20
+	BLT partial21
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
-	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
+	WORD $0x6e20dc25 // fmul v5.4s, v1.4s, v0.4s
 	CMP $16, R2
 	BEQ fold4
 	CMP $20, R2
-	BLT partial21
+	BLT partial22
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
-	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
+	WORD $0x6e20dc26 // fmul v6.4s, v1.4s, v0.4s
 	CMP $20, R2
 	BEQ fold5
 	CMP $24, R2
-	BLT partial22
+	BLT partial23
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
-	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
+	WORD $0x6e20dc27 // fmul v7.4s, v1.4s, v0.4s
 	CMP $24, R2
 	BEQ fold6
 	CMP $28, R2
-	BLT partial23
+	BLT partial24
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
-	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
+	WORD $0x6e20dc28 // fmul v8.4s, v1.4s, v0.4s
 	CMP $28, R2
 	BEQ fold7
 	CMP $32, R2
-	BLT partial24
+	BLT partial25
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
-	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
+	WORD $0x6e20dc29 // fmul v9.4s, v1.4s, v0.4s
 	CMP $32, R2
 	BEQ fold8
 	CMP $36, R2
-	BLT partial25
+	BLT partial26
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
-	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2a // fmul v10.4s, v1.4s, v0.4s
 	CMP $36, R2
 	BEQ fold9
 	CMP $40, R2
-	BLT partial26
+	BLT partial27
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
-	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2b // fmul v11.4s, v1.4s, v0.4s
 	CMP $40, R2
 	BEQ fold10
 	CMP $44, R2
-	BLT partial27
+	BLT partial28
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
-	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2c // fmul v12.4s, v1.4s, v0.4s
 	CMP $44, R2
 	BEQ fold11
 	CMP $48, R2
-	BLT partial28
+	BLT partial29
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
-	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2d // fmul v13.4s, v1.4s, v0.4s
 	CMP $48, R2
 	BEQ fold12
 	CMP $52, R2
-	BLT partial29
+	BLT partial30
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
-	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2e // fmul v14.4s, v1.4s, v0.4s
 	CMP $52, R2
 	BEQ fold13
 	CMP $56, R2
-	BLT partial30
+	BLT partial31
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
-	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2f // fmul v15.4s, v1.4s, v0.4s
 	CMP $56, R2
 	BEQ fold14
 	CMP $60, R2
-	BLT partial31
+	BLT partial32
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
-	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
+	WORD $0x6e20dc30 // fmul v16.4s, v1.4s, v0.4s
 	CMP $60, R2
 	BEQ fold15
-	CMP $64, R2
-	BLT partial32
+	SUB $60, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 224(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 224(R4), F1
+	WORD $0x6e21dc11 // fmul v17.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V17.B16], V17.B16
+
+fold16:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+long17:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	WORD $0x6e20dc25 // fmul v5.4s, v1.4s, v0.4s
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	WORD $0x6e20dc26 // fmul v6.4s, v1.4s, v0.4s
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	WORD $0x6e20dc27 // fmul v7.4s, v1.4s, v0.4s
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	WORD $0x6e20dc28 // fmul v8.4s, v1.4s, v0.4s
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	WORD $0x6e20dc29 // fmul v9.4s, v1.4s, v0.4s
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	WORD $0x6e20dc2a // fmul v10.4s, v1.4s, v0.4s
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	WORD $0x6e20dc2b // fmul v11.4s, v1.4s, v0.4s
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	WORD $0x6e20dc2c // fmul v12.4s, v1.4s, v0.4s
+	FMOVQ 176(R0), F0
+	FMOVQ 176(R1), F1
+	WORD $0x6e20dc2d // fmul v13.4s, v1.4s, v0.4s
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	WORD $0x6e20dc2e // fmul v14.4s, v1.4s, v0.4s
+	FMOVQ 208(R0), F0
+	FMOVQ 208(R1), F1
+	WORD $0x6e20dc2f // fmul v15.4s, v1.4s, v0.4s
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R1), F1
+	WORD $0x6e20dc30 // fmul v16.4s, v1.4s, v0.4s
 	FMOVQ 240(R0), F0
 	FMOVQ 240(R1), F1
-	WORD $0x6e21dc11 // fmul v17.4s, v0.4s, v1.4s
-	CMP $64, R2
-	BEQ fold16
+	WORD $0x6e20dc31 // fmul v17.4s, v1.4s, v0.4s
 	ADD $256, R0
 	ADD $256, R1
 	SUB $64, R2
@@ -293,19 +374,19 @@ skip33:
 	BEQ fold16
 	SUB $60, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 224(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 224(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 224(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V17.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V17.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -330,7 +411,7 @@ skip33:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial17:
+partial18:
 	LSL $2, R2, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
@@ -366,22 +447,18 @@ fold1:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial18:
+partial19:
 	SUB $4, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 0(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 0(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 0(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc23 // fmul v3.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V3.B16], V3.B16
 
 fold2:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -394,22 +471,18 @@ fold2:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial19:
+partial20:
 	SUB $8, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
-	FMOVQ 16(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
 	FMOVQ 16(R4), F0
 	ADD R3, R1, R4
-	FMOVQ 16(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc24 // fmul v4.4s, v1.4s, v18.4s
+	FMOVQ 16(R4), F1
+	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V4.B16], V4.B16
 
 fold3:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
@@ -423,22 +496,18 @@ fold3:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial20:
+partial21:
 	SUB $12, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 32(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 32(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 32(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc25 // fmul v5.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V5.B16], V5.B16
 
 fold4:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
@@ -453,22 +522,18 @@ fold4:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial21:
+partial22:
 	SUB $16, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 48(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 48(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 48(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc26 // fmul v6.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V6.B16], V6.B16
 
 fold5:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -484,22 +549,18 @@ fold5:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial22:
+partial23:
 	SUB $20, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 64(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 64(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 64(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc27 // fmul v7.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V7.B16], V7.B16
 
 fold6:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -516,22 +577,18 @@ fold6:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial23:
+partial24:
 	SUB $24, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 80(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 80(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 80(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc28 // fmul v8.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V8.B16], V8.B16
 
 fold7:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -549,22 +606,18 @@ fold7:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial24:
+partial25:
 	SUB $28, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 96(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 96(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 96(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc29 // fmul v9.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V9.B16], V9.B16
 
 fold8:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -583,22 +636,18 @@ fold8:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial25:
+partial26:
 	SUB $32, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 112(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 112(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 112(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2a // fmul v10.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V10.B16], V10.B16
 
 fold9:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -618,22 +667,18 @@ fold9:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial26:
+partial27:
 	SUB $36, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 128(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 128(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 128(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2b // fmul v11.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V11.B16], V11.B16
 
 fold10:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -654,22 +699,18 @@ fold10:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial27:
+partial28:
 	SUB $40, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 144(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 144(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 144(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2c // fmul v12.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V12.B16], V12.B16
 
 fold11:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -691,22 +732,18 @@ fold11:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial28:
+partial29:
 	SUB $44, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 160(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 160(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 160(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2d // fmul v13.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V13.B16], V13.B16
 
 fold12:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -729,22 +766,18 @@ fold12:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial29:
+partial30:
 	SUB $48, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 176(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 176(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 176(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2e // fmul v14.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V14.B16], V14.B16
 
 fold13:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -768,22 +801,18 @@ fold13:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial30:
+partial31:
 	SUB $52, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 192(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 192(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 192(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2f // fmul v15.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V15.B16], V15.B16
 
 fold14:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -808,22 +837,18 @@ fold14:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial31:
+partial32:
 	SUB $56, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 208(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 208(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 208(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc30 // fmul v16.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V16.B16], V16.B16
 
 fold15:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -849,63 +874,21 @@ fold15:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial32:
-	SUB $60, R2
-	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R0, R4
-	FMOVQ 224(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 224(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc31 // fmul v17.4s, v1.4s, v18.4s
-
-fold16:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
 partial35:
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ -16(R4), F0
+	ADD R3, R1, R4
 	FMOVQ -16(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ -16(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V2.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V2.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -933,19 +916,19 @@ partial35:
 partial36:
 	SUB $4, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 0(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 0(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 0(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V3.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V3.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -973,19 +956,19 @@ partial36:
 partial37:
 	SUB $8, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
-	FMOVQ 16(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
 	FMOVQ 16(R4), F0
 	ADD R3, R1, R4
+	FMOVQ 16(R4), F1
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
 	FMOVQ 16(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V4.S4
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V4.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1013,19 +996,19 @@ partial37:
 partial38:
 	SUB $12, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 32(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 32(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 32(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V5.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V5.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1053,19 +1036,19 @@ partial38:
 partial39:
 	SUB $16, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 48(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 48(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 48(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V6.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V6.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1093,19 +1076,19 @@ partial39:
 partial40:
 	SUB $20, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 64(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 64(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 64(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V7.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V7.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1133,19 +1116,19 @@ partial40:
 partial41:
 	SUB $24, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 80(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 80(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 80(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V8.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V8.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1173,19 +1156,19 @@ partial41:
 partial42:
 	SUB $28, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 96(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 96(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 96(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V9.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V9.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1213,19 +1196,19 @@ partial42:
 partial43:
 	SUB $32, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 112(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 112(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 112(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V10.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V10.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1253,19 +1236,19 @@ partial43:
 partial44:
 	SUB $36, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 128(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 128(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 128(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V11.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V11.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1293,19 +1276,19 @@ partial44:
 partial45:
 	SUB $40, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 144(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 144(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 144(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V12.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V12.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1333,19 +1316,19 @@ partial45:
 partial46:
 	SUB $44, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 160(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 160(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 160(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V13.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V13.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1373,19 +1356,19 @@ partial46:
 partial47:
 	SUB $48, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 176(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 176(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 176(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V14.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V14.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1413,19 +1396,19 @@ partial47:
 partial48:
 	SUB $52, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 192(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 192(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 192(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V15.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V15.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1453,19 +1436,19 @@ partial48:
 partial49:
 	SUB $56, R2
 	LSL $2, R2, R3
-	MOVD $byteIndices<>(SB), R2
-	SUB R3, R2
-	FMOVQ 16(R2), F0
 	ADD R3, R0, R2
-	FMOVQ 208(R2), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	FMOVQ 208(R2), F0
+	ADD R3, R1, R0
+	FMOVQ 208(R0), F1
 	MOVD $byteIndices<>(SB), R0
 	SUB R3, R0
-	FMOVQ 16(R0), F0
-	ADD R3, R1, R0
-	FMOVQ 208(R0), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V16.S4
+	FMOVQ 16(R0), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R0
+	SUB R3, R0
+	FMOVQ 16(R0), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V16.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1503,118 +1486,199 @@ loop1:
 	MOVD R1, R4
 	MOVD x+16(FP), R5
 	MOVD n+24(FP), R6
+	CMP $64, R6
+	BGE long19
 	CMP $4, R6
-	BLT partial19
+	BLT partial20
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
 	CMP $4, R6
 	BEQ fold3
 	CMP $8, R6
-	BLT partial20
+	BLT partial21
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
-	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
 	CMP $8, R6
 	BEQ fold4
 	CMP $12, R6
-	BLT partial21
+	BLT partial22
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
-	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
 	CMP $12, R6
 	BEQ fold5
 	CMP $16, R6
-	BLT partial22
+	BLT partial23
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
-	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
+	WORD $0x6e20dc25 // fmul v5.4s, v1.4s, v0.4s
 	CMP $16, R6
 	BEQ fold6
 	CMP $20, R6
-	BLT partial23
+	BLT partial24
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
-	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
+	WORD $0x6e20dc26 // fmul v6.4s, v1.4s, v0.4s
 	CMP $20, R6
 	BEQ fold7
 	CMP $24, R6
-	BLT partial24
+	BLT partial25
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
-	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
+	WORD $0x6e20dc27 // fmul v7.4s, v1.4s, v0.4s
 	CMP $24, R6
 	BEQ fold8
 	CMP $28, R6
-	BLT partial25
+	BLT partial26
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
-	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
+	WORD $0x6e20dc28 // fmul v8.4s, v1.4s, v0.4s
 	CMP $28, R6
 	BEQ fold9
 	CMP $32, R6
-	BLT partial26
+	BLT partial27
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
-	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
+	WORD $0x6e20dc29 // fmul v9.4s, v1.4s, v0.4s
 	CMP $32, R6
 	BEQ fold10
 	CMP $36, R6
-	BLT partial27
+	BLT partial28
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
-	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2a // fmul v10.4s, v1.4s, v0.4s
 	CMP $36, R6
 	BEQ fold11
 	CMP $40, R6
-	BLT partial28
+	BLT partial29
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
-	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2b // fmul v11.4s, v1.4s, v0.4s
 	CMP $40, R6
 	BEQ fold12
 	CMP $44, R6
-	BLT partial29
+	BLT partial30
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
-	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2c // fmul v12.4s, v1.4s, v0.4s
 	CMP $44, R6
 	BEQ fold13
 	CMP $48, R6
-	BLT partial30
+	BLT partial31
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
-	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2d // fmul v13.4s, v1.4s, v0.4s
 	CMP $48, R6
 	BEQ fold14
 	CMP $52, R6
-	BLT partial31
+	BLT partial32
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
-	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2e // fmul v14.4s, v1.4s, v0.4s
 	CMP $52, R6
 	BEQ fold15
 	CMP $56, R6
-	BLT partial32
+	BLT partial33
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
-	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
+	WORD $0x6e20dc2f // fmul v15.4s, v1.4s, v0.4s
 	CMP $56, R6
 	BEQ fold16
 	CMP $60, R6
-	BLT partial33
+	BLT partial34
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
-	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
+	WORD $0x6e20dc30 // fmul v16.4s, v1.4s, v0.4s
 	CMP $60, R6
 	BEQ fold17
-	CMP $64, R6
-	BLT partial34
+	SUB $60, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 224(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 224(R8), F1
+	WORD $0x6e21dc11 // fmul v17.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V17.B16], V17.B16
+
+fold18:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+long19:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	WORD $0x6e20dc25 // fmul v5.4s, v1.4s, v0.4s
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	WORD $0x6e20dc26 // fmul v6.4s, v1.4s, v0.4s
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	WORD $0x6e20dc27 // fmul v7.4s, v1.4s, v0.4s
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	WORD $0x6e20dc28 // fmul v8.4s, v1.4s, v0.4s
+	FMOVQ 112(R4), F0
+	FMOVQ 112(R5), F1
+	WORD $0x6e20dc29 // fmul v9.4s, v1.4s, v0.4s
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	WORD $0x6e20dc2a // fmul v10.4s, v1.4s, v0.4s
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	WORD $0x6e20dc2b // fmul v11.4s, v1.4s, v0.4s
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	WORD $0x6e20dc2c // fmul v12.4s, v1.4s, v0.4s
+	FMOVQ 176(R4), F0
+	FMOVQ 176(R5), F1
+	WORD $0x6e20dc2d // fmul v13.4s, v1.4s, v0.4s
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	WORD $0x6e20dc2e // fmul v14.4s, v1.4s, v0.4s
+	FMOVQ 208(R4), F0
+	FMOVQ 208(R5), F1
+	WORD $0x6e20dc2f // fmul v15.4s, v1.4s, v0.4s
+	FMOVQ 224(R4), F0
+	FMOVQ 224(R5), F1
+	WORD $0x6e20dc30 // fmul v16.4s, v1.4s, v0.4s
 	FMOVQ 240(R4), F0
 	FMOVQ 240(R5), F1
-	WORD $0x6e21dc11 // fmul v17.4s, v0.4s, v1.4s
-	CMP $64, R6
-	BEQ fold18
+	WORD $0x6e20dc31 // fmul v17.4s, v1.4s, v0.4s
 	ADD $256, R4
 	ADD $256, R5
 	SUB $64, R6
@@ -1787,19 +1851,19 @@ skip35:
 	BEQ fold18
 	SUB $60, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 224(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 224(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 224(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V17.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V17.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1824,7 +1888,7 @@ skip35:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial19:
+partial20:
 	LSL $2, R6, R7
 	VMOVI $0, V0.B16
 	TBZ $2, R7, part1
@@ -1860,22 +1924,18 @@ fold3:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial20:
+partial21:
 	SUB $4, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 0(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 0(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc23 // fmul v3.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V3.B16], V3.B16
 
 fold4:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -1888,22 +1948,18 @@ fold4:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial21:
+partial22:
 	SUB $8, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
-	FMOVQ 16(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
 	FMOVQ 16(R8), F0
 	ADD R7, R5, R8
-	FMOVQ 16(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc24 // fmul v4.4s, v1.4s, v18.4s
+	FMOVQ 16(R8), F1
+	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V4.B16], V4.B16
 
 fold5:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
@@ -1917,22 +1973,18 @@ fold5:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial22:
+partial23:
 	SUB $12, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 32(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 32(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 32(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc25 // fmul v5.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V5.B16], V5.B16
 
 fold6:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
@@ -1947,22 +1999,18 @@ fold6:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial23:
+partial24:
 	SUB $16, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 48(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 48(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 48(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc26 // fmul v6.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V6.B16], V6.B16
 
 fold7:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -1978,22 +2026,18 @@ fold7:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial24:
+partial25:
 	SUB $20, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 64(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 64(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 64(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc27 // fmul v7.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V7.B16], V7.B16
 
 fold8:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -2010,22 +2054,18 @@ fold8:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial25:
+partial26:
 	SUB $24, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 80(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 80(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 80(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc28 // fmul v8.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V8.B16], V8.B16
 
 fold9:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -2043,22 +2083,18 @@ fold9:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial26:
+partial27:
 	SUB $28, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 96(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 96(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 96(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc29 // fmul v9.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V9.B16], V9.B16
 
 fold10:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -2077,22 +2113,18 @@ fold10:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial27:
+partial28:
 	SUB $32, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 112(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 112(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 112(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2a // fmul v10.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V10.B16], V10.B16
 
 fold11:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -2112,22 +2144,18 @@ fold11:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial28:
+partial29:
 	SUB $36, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 128(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 128(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 128(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2b // fmul v11.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V11.B16], V11.B16
 
 fold12:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -2148,22 +2176,18 @@ fold12:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial29:
+partial30:
 	SUB $40, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 144(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 144(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 144(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2c // fmul v12.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V12.B16], V12.B16
 
 fold13:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -2185,22 +2209,18 @@ fold13:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial30:
+partial31:
 	SUB $44, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 160(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 160(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 160(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2d // fmul v13.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V13.B16], V13.B16
 
 fold14:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -2223,22 +2243,18 @@ fold14:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial31:
+partial32:
 	SUB $48, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 176(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 176(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 176(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2e // fmul v14.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V14.B16], V14.B16
 
 fold15:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -2262,22 +2278,18 @@ fold15:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial32:
+partial33:
 	SUB $52, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 192(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 192(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 192(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc2f // fmul v15.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V15.B16], V15.B16
 
 fold16:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -2302,22 +2314,18 @@ fold16:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial33:
+partial34:
 	SUB $56, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 208(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 208(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 208(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc30 // fmul v16.4s, v1.4s, v18.4s
+	VTBL V0.B16, [V16.B16], V16.B16
 
 fold17:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -2343,63 +2351,21 @@ fold17:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial34:
-	SUB $60, R6
-	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R4, R8
-	FMOVQ 224(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 224(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc31 // fmul v17.4s, v1.4s, v18.4s
-
-fold18:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
 partial37:
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ -16(R8), F0
+	ADD R7, R5, R8
 	FMOVQ -16(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ -16(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V2.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V2.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2427,19 +2393,19 @@ partial37:
 partial38:
 	SUB $4, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 0(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 0(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V3.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V3.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2467,19 +2433,19 @@ partial38:
 partial39:
 	SUB $8, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
-	FMOVQ 16(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
 	FMOVQ 16(R8), F0
 	ADD R7, R5, R8
+	FMOVQ 16(R8), F1
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
 	FMOVQ 16(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V4.S4
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V4.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2507,19 +2473,19 @@ partial39:
 partial40:
 	SUB $12, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 32(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 32(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 32(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V5.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V5.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2547,19 +2513,19 @@ partial40:
 partial41:
 	SUB $16, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 48(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 48(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 48(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V6.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V6.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2587,19 +2553,19 @@ partial41:
 partial42:
 	SUB $20, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 64(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 64(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 64(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V7.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V7.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2627,19 +2593,19 @@ partial42:
 partial43:
 	SUB $24, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 80(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 80(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 80(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V8.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V8.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2667,19 +2633,19 @@ partial43:
 partial44:
 	SUB $28, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 96(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 96(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 96(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V9.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V9.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2707,19 +2673,19 @@ partial44:
 partial45:
 	SUB $32, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 112(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 112(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 112(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V10.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V10.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2747,19 +2713,19 @@ partial45:
 partial46:
 	SUB $36, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 128(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 128(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 128(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V11.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V11.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2787,19 +2753,19 @@ partial46:
 partial47:
 	SUB $40, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 144(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 144(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 144(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V12.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V12.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2827,19 +2793,19 @@ partial47:
 partial48:
 	SUB $44, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 160(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 160(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 160(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V13.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V13.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2867,19 +2833,19 @@ partial48:
 partial49:
 	SUB $48, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 176(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 176(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 176(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V14.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V14.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2907,19 +2873,19 @@ partial49:
 partial50:
 	SUB $52, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 192(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 192(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 192(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V15.S4
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V15.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2947,19 +2913,19 @@ partial50:
 partial51:
 	SUB $56, R6
 	LSL $2, R6, R7
-	MOVD $byteIndices<>(SB), R6
-	SUB R7, R6
-	FMOVQ 16(R6), F0
 	ADD R7, R4, R6
-	FMOVQ 208(R6), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	FMOVQ 208(R6), F0
+	ADD R7, R5, R4
+	FMOVQ 208(R4), F1
 	MOVD $byteIndices<>(SB), R4
 	SUB R7, R4
-	FMOVQ 16(R4), F0
-	ADD R7, R5, R4
-	FMOVQ 208(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.S4, V1.S4, V16.S4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R7, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V16.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2996,118 +2962,197 @@ TEXT ·productNEONFloat64(SB), $128-32
 	MOVD a+0(FP), R0
 	MOVD b+8(FP), R1
 	MOVD n+16(FP), R2
+	CMP $32, R2
+	BGE long17
 	CMP $2, R2
-	BLT partial17
+	BLT partial18
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
 	CMP $2, R2
 	BEQ fold1
 	CMP $4, R2
-	BLT partial18
+	BLT partial19
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
-	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
+	WORD $0x6e60dc23 // fmul v3.2d, v1.2d, v0.2d
 	CMP $4, R2
 	BEQ fold2
 	CMP $6, R2
-	BLT partial19
+	BLT partial20
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
-	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	WORD $0x6e60dc24 // fmul v4.2d, v1.2d, v0.2d
 	CMP $6, R2
 	BEQ fold3
 	CMP $8, R2
-	BLT partial20
+	BLT partial21
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
-	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
 	CMP $8, R2
 	BEQ fold4
 	CMP $10, R2
-	BLT partial21
+	BLT partial22
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
-	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
+	WORD $0x6e60dc26 // fmul v6.2d, v1.2d, v0.2d
 	CMP $10, R2
 	BEQ fold5
 	CMP $12, R2
-	BLT partial22
+	BLT partial23
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
-	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	WORD $0x6e60dc27 // fmul v7.2d, v1.2d, v0.2d
 	CMP $12, R2
 	BEQ fold6
 	CMP $14, R2
-	BLT partial23
+	BLT partial24
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
-	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	WORD $0x6e60dc28 // fmul v8.2d, v1.2d, v0.2d
 	CMP $14, R2
 	BEQ fold7
 	CMP $16, R2
-	BLT partial24
+	BLT partial25
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
-	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
+	WORD $0x6e60dc29 // fmul v9.2d, v1.2d, v0.2d
 	CMP $16, R2
 	BEQ fold8
 	CMP $18, R2
-	BLT partial25
+	BLT partial26
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
-	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2a // fmul v10.2d, v1.2d, v0.2d
 	CMP $18, R2
 	BEQ fold9
 	CMP $20, R2
-	BLT partial26
+	BLT partial27
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
-	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2b // fmul v11.2d, v1.2d, v0.2d
 	CMP $20, R2
 	BEQ fold10
 	CMP $22, R2
-	BLT partial27
+	BLT partial28
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
-	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2c // fmul v12.2d, v1.2d, v0.2d
 	CMP $22, R2
 	BEQ fold11
 	CMP $24, R2
-	BLT partial28
+	BLT partial29
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
-	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2d // fmul v13.2d, v1.2d, v0.2d
 	CMP $24, R2
 	BEQ fold12
 	CMP $26, R2
-	BLT partial29
+	BLT partial30
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
-	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2e // fmul v14.2d, v1.2d, v0.2d
 	CMP $26, R2
 	BEQ fold13
 	CMP $28, R2
-	BLT partial30
+	BLT partial31
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
-	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2f // fmul v15.2d, v1.2d, v0.2d
 	CMP $28, R2
 	BEQ fold14
 	CMP $30, R2
-	BLT partial31
+	BLT partial32
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
-	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
+	WORD $0x6e60dc30 // fmul v16.2d, v1.2d, v0.2d
 	CMP $30, R2
 	BEQ fold15
-	CMP $32, R2
-	BLT partial32
+	SUB $30, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 224(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 224(R4), F1
+	WORD $0x6e61dc11 // fmul v17.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V17.B16], V17.B16
+
+fold16:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+long17:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	WORD $0x6e60dc23 // fmul v3.2d, v1.2d, v0.2d
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	WORD $0x6e60dc24 // fmul v4.2d, v1.2d, v0.2d
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	WORD $0x6e60dc26 // fmul v6.2d, v1.2d, v0.2d
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	WORD $0x6e60dc27 // fmul v7.2d, v1.2d, v0.2d
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	WORD $0x6e60dc28 // fmul v8.2d, v1.2d, v0.2d
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	WORD $0x6e60dc29 // fmul v9.2d, v1.2d, v0.2d
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	WORD $0x6e60dc2a // fmul v10.2d, v1.2d, v0.2d
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	WORD $0x6e60dc2b // fmul v11.2d, v1.2d, v0.2d
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	WORD $0x6e60dc2c // fmul v12.2d, v1.2d, v0.2d
+	FMOVQ 176(R0), F0
+	FMOVQ 176(R1), F1
+	WORD $0x6e60dc2d // fmul v13.2d, v1.2d, v0.2d
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	WORD $0x6e60dc2e // fmul v14.2d, v1.2d, v0.2d
+	FMOVQ 208(R0), F0
+	FMOVQ 208(R1), F1
+	WORD $0x6e60dc2f // fmul v15.2d, v1.2d, v0.2d
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R1), F1
+	WORD $0x6e60dc30 // fmul v16.2d, v1.2d, v0.2d
 	FMOVQ 240(R0), F0
 	FMOVQ 240(R1), F1
-	WORD $0x6e61dc11 // fmul v17.2d, v0.2d, v1.2d
-	CMP $32, R2
-	BEQ fold16
+	WORD $0x6e60dc31 // fmul v17.2d, v1.2d, v0.2d
 	ADD $256, R0
 	ADD $256, R1
 	SUB $32, R2
@@ -3280,19 +3325,19 @@ skip33:
 	BEQ fold16
 	SUB $30, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 224(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 224(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 224(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V17.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V17.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -3315,7 +3360,7 @@ skip33:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial17:
+partial18:
 	LSL $3, R2, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
@@ -3339,22 +3384,18 @@ fold1:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial18:
+partial19:
 	SUB $2, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 0(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 0(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 0(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc23 // fmul v3.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V3.B16], V3.B16
 
 fold2:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -3365,22 +3406,18 @@ fold2:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial19:
+partial20:
 	SUB $4, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
-	FMOVQ 16(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
 	FMOVQ 16(R4), F0
 	ADD R3, R1, R4
-	FMOVQ 16(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc24 // fmul v4.2d, v1.2d, v18.2d
+	FMOVQ 16(R4), F1
+	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V4.B16], V4.B16
 
 fold3:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
@@ -3392,22 +3429,18 @@ fold3:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial20:
+partial21:
 	SUB $6, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 32(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 32(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 32(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc25 // fmul v5.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V5.B16], V5.B16
 
 fold4:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
@@ -3420,22 +3453,18 @@ fold4:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial21:
+partial22:
 	SUB $8, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 48(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 48(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 48(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc26 // fmul v6.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V6.B16], V6.B16
 
 fold5:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -3449,22 +3478,18 @@ fold5:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial22:
+partial23:
 	SUB $10, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 64(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 64(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 64(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc27 // fmul v7.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V7.B16], V7.B16
 
 fold6:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -3479,22 +3504,18 @@ fold6:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial23:
+partial24:
 	SUB $12, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 80(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 80(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 80(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc28 // fmul v8.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V8.B16], V8.B16
 
 fold7:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -3510,22 +3531,18 @@ fold7:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial24:
+partial25:
 	SUB $14, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 96(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 96(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 96(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc29 // fmul v9.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V9.B16], V9.B16
 
 fold8:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -3542,22 +3559,18 @@ fold8:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial25:
+partial26:
 	SUB $16, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 112(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 112(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 112(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2a // fmul v10.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V10.B16], V10.B16
 
 fold9:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -3575,22 +3588,18 @@ fold9:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial26:
+partial27:
 	SUB $18, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 128(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 128(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 128(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2b // fmul v11.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V11.B16], V11.B16
 
 fold10:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -3609,22 +3618,18 @@ fold10:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial27:
+partial28:
 	SUB $20, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 144(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 144(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 144(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2c // fmul v12.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V12.B16], V12.B16
 
 fold11:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -3644,22 +3649,18 @@ fold11:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial28:
+partial29:
 	SUB $22, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 160(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 160(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 160(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2d // fmul v13.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V13.B16], V13.B16
 
 fold12:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -3680,22 +3681,18 @@ fold12:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial29:
+partial30:
 	SUB $24, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 176(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 176(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 176(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2e // fmul v14.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V14.B16], V14.B16
 
 fold13:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -3717,22 +3714,18 @@ fold13:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial30:
+partial31:
 	SUB $26, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 192(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 192(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 192(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2f // fmul v15.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V15.B16], V15.B16
 
 fold14:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -3755,22 +3748,18 @@ fold14:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial31:
+partial32:
 	SUB $28, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 208(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 208(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
 	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 208(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc30 // fmul v16.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V16.B16], V16.B16
 
 fold15:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -3794,61 +3783,21 @@ fold15:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial32:
-	SUB $30, R2
-	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R0, R4
-	FMOVQ 224(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 224(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc31 // fmul v17.2d, v1.2d, v18.2d
-
-fold16:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
 partial35:
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ -16(R4), F0
+	ADD R3, R1, R4
 	FMOVQ -16(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ -16(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V2.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V2.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -3874,19 +3823,19 @@ partial35:
 partial36:
 	SUB $2, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 0(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 0(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 0(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V3.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V3.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -3912,19 +3861,19 @@ partial36:
 partial37:
 	SUB $4, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
-	FMOVQ 16(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
 	FMOVQ 16(R4), F0
 	ADD R3, R1, R4
+	FMOVQ 16(R4), F1
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
 	FMOVQ 16(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V4.D2
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V4.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -3950,19 +3899,19 @@ partial37:
 partial38:
 	SUB $6, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 32(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 32(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 32(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V5.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V5.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -3988,19 +3937,19 @@ partial38:
 partial39:
 	SUB $8, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 48(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 48(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 48(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V6.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V6.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4026,19 +3975,19 @@ partial39:
 partial40:
 	SUB $10, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 64(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 64(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 64(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V7.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V7.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4064,19 +4013,19 @@ partial40:
 partial41:
 	SUB $12, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 80(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 80(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 80(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V8.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V8.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4102,19 +4051,19 @@ partial41:
 partial42:
 	SUB $14, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 96(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 96(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 96(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V9.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V9.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4140,19 +4089,19 @@ partial42:
 partial43:
 	SUB $16, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 112(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 112(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 112(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V10.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V10.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4178,19 +4127,19 @@ partial43:
 partial44:
 	SUB $18, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 128(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 128(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 128(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V11.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V11.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4216,19 +4165,19 @@ partial44:
 partial45:
 	SUB $20, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 144(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 144(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 144(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V12.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V12.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4254,19 +4203,19 @@ partial45:
 partial46:
 	SUB $22, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 160(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 160(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 160(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V13.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V13.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4292,19 +4241,19 @@ partial46:
 partial47:
 	SUB $24, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 176(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 176(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 176(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V14.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V14.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4330,19 +4279,19 @@ partial47:
 partial48:
 	SUB $26, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
 	ADD R3, R0, R4
+	FMOVQ 192(R4), F0
+	ADD R3, R1, R4
 	FMOVQ 192(R4), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 192(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V15.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V15.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4368,19 +4317,19 @@ partial48:
 partial49:
 	SUB $28, R2
 	LSL $3, R2, R3
-	MOVD $byteIndices<>(SB), R2
-	SUB R3, R2
-	FMOVQ 16(R2), F0
 	ADD R3, R0, R2
-	FMOVQ 208(R2), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	FMOVQ 208(R2), F0
+	ADD R3, R1, R0
+	FMOVQ 208(R0), F1
 	MOVD $byteIndices<>(SB), R0
 	SUB R3, R0
-	FMOVQ 16(R0), F0
-	ADD R3, R1, R0
-	FMOVQ 208(R0), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V16.D2
+	FMOVQ 16(R0), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R0
+	SUB R3, R0
+	FMOVQ 16(R0), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V16.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4416,118 +4365,197 @@ loop1:
 	MOVD R1, R4
 	MOVD x+16(FP), R5
 	MOVD n+24(FP), R6
+	CMP $32, R6
+	BGE long19
 	CMP $2, R6
-	BLT partial19
+	BLT partial20
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
 	CMP $2, R6
 	BEQ fold3
 	CMP $4, R6
-	BLT partial20
+	BLT partial21
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
-	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
+	WORD $0x6e60dc23 // fmul v3.2d, v1.2d, v0.2d
 	CMP $4, R6
 	BEQ fold4
 	CMP $6, R6
-	BLT partial21
+	BLT partial22
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
-	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	WORD $0x6e60dc24 // fmul v4.2d, v1.2d, v0.2d
 	CMP $6, R6
 	BEQ fold5
 	CMP $8, R6
-	BLT partial22
+	BLT partial23
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
-	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
 	CMP $8, R6
 	BEQ fold6
 	CMP $10, R6
-	BLT partial23
+	BLT partial24
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
-	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
+	WORD $0x6e60dc26 // fmul v6.2d, v1.2d, v0.2d
 	CMP $10, R6
 	BEQ fold7
 	CMP $12, R6
-	BLT partial24
+	BLT partial25
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
-	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	WORD $0x6e60dc27 // fmul v7.2d, v1.2d, v0.2d
 	CMP $12, R6
 	BEQ fold8
 	CMP $14, R6
-	BLT partial25
+	BLT partial26
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
-	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	WORD $0x6e60dc28 // fmul v8.2d, v1.2d, v0.2d
 	CMP $14, R6
 	BEQ fold9
 	CMP $16, R6
-	BLT partial26
+	BLT partial27
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
-	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
+	WORD $0x6e60dc29 // fmul v9.2d, v1.2d, v0.2d
 	CMP $16, R6
 	BEQ fold10
 	CMP $18, R6
-	BLT partial27
+	BLT partial28
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
-	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2a // fmul v10.2d, v1.2d, v0.2d
 	CMP $18, R6
 	BEQ fold11
 	CMP $20, R6
-	BLT partial28
+	BLT partial29
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
-	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2b // fmul v11.2d, v1.2d, v0.2d
 	CMP $20, R6
 	BEQ fold12
 	CMP $22, R6
-	BLT partial29
+	BLT partial30
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
-	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2c // fmul v12.2d, v1.2d, v0.2d
 	CMP $22, R6
 	BEQ fold13
 	CMP $24, R6
-	BLT partial30
+	BLT partial31
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
-	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2d // fmul v13.2d, v1.2d, v0.2d
 	CMP $24, R6
 	BEQ fold14
 	CMP $26, R6
-	BLT partial31
+	BLT partial32
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
-	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2e // fmul v14.2d, v1.2d, v0.2d
 	CMP $26, R6
 	BEQ fold15
 	CMP $28, R6
-	BLT partial32
+	BLT partial33
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
-	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
+	WORD $0x6e60dc2f // fmul v15.2d, v1.2d, v0.2d
 	CMP $28, R6
 	BEQ fold16
 	CMP $30, R6
-	BLT partial33
+	BLT partial34
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
-	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
+	WORD $0x6e60dc30 // fmul v16.2d, v1.2d, v0.2d
 	CMP $30, R6
 	BEQ fold17
-	CMP $32, R6
-	BLT partial34
+	SUB $30, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 224(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 224(R8), F1
+	WORD $0x6e61dc11 // fmul v17.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V17.B16], V17.B16
+
+fold18:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+long19:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	WORD $0x6e60dc23 // fmul v3.2d, v1.2d, v0.2d
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	WORD $0x6e60dc24 // fmul v4.2d, v1.2d, v0.2d
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	WORD $0x6e60dc26 // fmul v6.2d, v1.2d, v0.2d
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	WORD $0x6e60dc27 // fmul v7.2d, v1.2d, v0.2d
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	WORD $0x6e60dc28 // fmul v8.2d, v1.2d, v0.2d
+	FMOVQ 112(R4), F0
+	FMOVQ 112(R5), F1
+	WORD $0x6e60dc29 // fmul v9.2d, v1.2d, v0.2d
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	WORD $0x6e60dc2a // fmul v10.2d, v1.2d, v0.2d
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	WORD $0x6e60dc2b // fmul v11.2d, v1.2d, v0.2d
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	WORD $0x6e60dc2c // fmul v12.2d, v1.2d, v0.2d
+	FMOVQ 176(R4), F0
+	FMOVQ 176(R5), F1
+	WORD $0x6e60dc2d // fmul v13.2d, v1.2d, v0.2d
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	WORD $0x6e60dc2e // fmul v14.2d, v1.2d, v0.2d
+	FMOVQ 208(R4), F0
+	FMOVQ 208(R5), F1
+	WORD $0x6e60dc2f // fmul v15.2d, v1.2d, v0.2d
+	FMOVQ 224(R4), F0
+	FMOVQ 224(R5), F1
+	WORD $0x6e60dc30 // fmul v16.2d, v1.2d, v0.2d
 	FMOVQ 240(R4), F0
 	FMOVQ 240(R5), F1
-	WORD $0x6e61dc11 // fmul v17.2d, v0.2d, v1.2d
-	CMP $32, R6
-	BEQ fold18
+	WORD $0x6e60dc31 // fmul v17.2d, v1.2d, v0.2d
 	ADD $256, R4
 	ADD $256, R5
 	SUB $32, R6
@@ -4700,19 +4728,19 @@ skip35:
 	BEQ fold18
 	SUB $30, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 224(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 224(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 224(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V17.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V17.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4735,7 +4763,7 @@ skip35:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial19:
+partial20:
 	LSL $3, R6, R7
 	VMOVI $0, V0.B16
 	TBZ $3, R7, part1
@@ -4759,22 +4787,18 @@ fold3:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial20:
+partial21:
 	SUB $2, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 0(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 0(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc23 // fmul v3.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V3.B16], V3.B16
 
 fold4:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -4785,22 +4809,18 @@ fold4:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial21:
+partial22:
 	SUB $4, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
-	FMOVQ 16(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
 	FMOVQ 16(R8), F0
 	ADD R7, R5, R8
-	FMOVQ 16(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc24 // fmul v4.2d, v1.2d, v18.2d
+	FMOVQ 16(R8), F1
+	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V4.B16], V4.B16
 
 fold5:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
@@ -4812,22 +4832,18 @@ fold5:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial22:
+partial23:
 	SUB $6, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 32(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 32(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 32(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc25 // fmul v5.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V5.B16], V5.B16
 
 fold6:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
@@ -4840,22 +4856,18 @@ fold6:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial23:
+partial24:
 	SUB $8, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 48(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 48(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 48(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc26 // fmul v6.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V6.B16], V6.B16
 
 fold7:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -4869,22 +4881,18 @@ fold7:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial24:
+partial25:
 	SUB $10, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 64(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 64(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 64(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc27 // fmul v7.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V7.B16], V7.B16
 
 fold8:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -4899,22 +4907,18 @@ fold8:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial25:
+partial26:
 	SUB $12, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 80(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 80(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 80(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc28 // fmul v8.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V8.B16], V8.B16
 
 fold9:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -4930,22 +4934,18 @@ fold9:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial26:
+partial27:
 	SUB $14, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 96(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 96(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 96(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc29 // fmul v9.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V9.B16], V9.B16
 
 fold10:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -4962,22 +4962,18 @@ fold10:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial27:
+partial28:
 	SUB $16, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 112(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 112(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 112(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2a // fmul v10.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V10.B16], V10.B16
 
 fold11:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -4995,22 +4991,18 @@ fold11:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial28:
+partial29:
 	SUB $18, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 128(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 128(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 128(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2b // fmul v11.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V11.B16], V11.B16
 
 fold12:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -5029,22 +5021,18 @@ fold12:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial29:
+partial30:
 	SUB $20, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 144(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 144(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 144(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2c // fmul v12.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V12.B16], V12.B16
 
 fold13:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -5064,22 +5052,18 @@ fold13:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial30:
+partial31:
 	SUB $22, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 160(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 160(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 160(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2d // fmul v13.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V13.B16], V13.B16
 
 fold14:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -5100,22 +5084,18 @@ fold14:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial31:
+partial32:
 	SUB $24, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 176(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 176(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 176(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2e // fmul v14.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V14.B16], V14.B16
 
 fold15:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -5137,22 +5117,18 @@ fold15:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial32:
+partial33:
 	SUB $26, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 192(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 192(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 192(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc2f // fmul v15.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V15.B16], V15.B16
 
 fold16:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -5175,22 +5151,18 @@ fold16:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial33:
+partial34:
 	SUB $28, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 208(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 208(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
 	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 208(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc30 // fmul v16.2d, v1.2d, v18.2d
+	VTBL V0.B16, [V16.B16], V16.B16
 
 fold17:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -5214,61 +5186,21 @@ fold17:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial34:
-	SUB $30, R6
-	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R4, R8
-	FMOVQ 224(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 224(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc31 // fmul v17.2d, v1.2d, v18.2d
-
-fold18:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
 partial37:
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ -16(R8), F0
+	ADD R7, R5, R8
 	FMOVQ -16(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ -16(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V2.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V2.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5294,19 +5226,19 @@ partial37:
 partial38:
 	SUB $2, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 0(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 0(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V3.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V3.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5332,19 +5264,19 @@ partial38:
 partial39:
 	SUB $4, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
-	FMOVQ 16(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
 	FMOVQ 16(R8), F0
 	ADD R7, R5, R8
+	FMOVQ 16(R8), F1
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
 	FMOVQ 16(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V4.D2
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V4.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5370,19 +5302,19 @@ partial39:
 partial40:
 	SUB $6, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 32(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 32(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 32(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V5.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V5.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5408,19 +5340,19 @@ partial40:
 partial41:
 	SUB $8, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 48(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 48(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 48(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V6.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V6.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5446,19 +5378,19 @@ partial41:
 partial42:
 	SUB $10, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 64(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 64(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 64(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V7.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V7.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5484,19 +5416,19 @@ partial42:
 partial43:
 	SUB $12, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 80(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 80(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 80(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V8.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V8.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5522,19 +5454,19 @@ partial43:
 partial44:
 	SUB $14, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 96(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 96(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 96(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V9.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V9.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5560,19 +5492,19 @@ partial44:
 partial45:
 	SUB $16, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 112(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 112(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 112(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V10.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V10.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5598,19 +5530,19 @@ partial45:
 partial46:
 	SUB $18, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 128(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 128(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 128(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V11.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V11.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5636,19 +5568,19 @@ partial46:
 partial47:
 	SUB $20, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 144(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 144(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 144(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V12.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V12.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5674,19 +5606,19 @@ partial47:
 partial48:
 	SUB $22, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 160(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 160(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 160(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V13.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V13.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5712,19 +5644,19 @@ partial48:
 partial49:
 	SUB $24, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 176(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 176(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 176(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V14.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V14.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5750,19 +5682,19 @@ partial49:
 partial50:
 	SUB $26, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
 	ADD R7, R4, R8
+	FMOVQ 192(R8), F0
+	ADD R7, R5, R8
 	FMOVQ 192(R8), F1
-	VTBL V0.B16, [V1.B16], V1.B16
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 192(R8), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V15.D2
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V15.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5788,19 +5720,19 @@ partial50:
 partial51:
 	SUB $28, R6
 	LSL $3, R6, R7
-	MOVD $byteIndices<>(SB), R6
-	SUB R7, R6
-	FMOVQ 16(R6), F0
 	ADD R7, R4, R6
-	FMOVQ 208(R6), F1
-	VTBL V0.B16, [V1.B16], V1.B16
+	FMOVQ 208(R6), F0
+	ADD R7, R5, R4
+	FMOVQ 208(R4), F1
 	MOVD $byteIndices<>(SB), R4
 	SUB R7, R4
-	FMOVQ 16(R4), F0
-	ADD R7, R5, R4
-	FMOVQ 208(R4), F18
-	VTBL V0.B16, [V18.B16], V18.B16
-	VFMLA V18.D2, V1.D2, V16.D2
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R7, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V16.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d

@@ -33,3 +33,16 @@ func productOfFour[T Float](a, b []T) T {
 	}
 	return even + odd + 0 // turns −0 into +0
 }
+
+// productOfSeven is productOfFour for five to seven products, which are less than a vector of float32.
+func productOfSeven[T Float](a, b []T) T {
+	b = b[:len(a)]
+	s0, s1, s2, s3 := T(a[4]*b[4])+T(a[0]*b[0]), T(a[1]*b[1]), T(a[2]*b[2]), T(a[3]*b[3])
+	if len(a) > 5 {
+		s1 += T(a[5] * b[5])
+		if len(a) > 6 {
+			s2 += T(a[6] * b[6])
+		}
+	}
+	return (s0 + s2) + (s1 + s3) + 0
+}

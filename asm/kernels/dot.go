@@ -43,7 +43,8 @@ func rows(b *vector.Builder) {
 // Taken branches are much of a short product's time. So the code runs straight
 // on from one vector to the next, and jumps once, to an exit that folds only the
 // sums that were started. The others would be +0, so leaving them out can change
-// only the sign of a zero, and adding +0 at the end settles that.
+// only the sign of a zero, and adding +0 at the end settles that. Input of a
+// whole round or more skips those checks.
 func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
 	sums := make([]vector.Reg, productSumBytes/b.Bytes)
 	folds := make([]vector.Label, len(sums)) // folds[i] is the exit for sums 0 to i
@@ -78,24 +79,38 @@ func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
 		})
 	}
 
+	multiplyWhole := func(slot int) {
+		b.MultiplyFrom(sums[slot], vector.At(y, slot*b.Bytes), b.Reg(b.Read(vector.At(x, slot*b.Bytes))))
+	}
+
+	long := b.NewLabel("long")
+	b.JumpIf(n, vector.GreaterOrEqual, len(sums)*b.Lanes, long)
 	for slot, sum := range sums {
-		ifPartial(slot, func() {
-			var left, right vector.Reg
+		partial := func() {
 			if slot == 0 { // nothing before the input may be read
 				tail := cursor{b: b, onTail: true, tail: b.NewTail(n)}
-				left, right = b.Reg(tail.read(x)), b.Reg(tail.read(y))
+				b.Do(vector.Mul, sum, b.Reg(tail.read(x)), b.Reg(tail.read(y)))
 			} else {
-				left, right = readEnds(b, x, y, n, slot)
+				left, right, end := readEnds(b, x, y, n, slot)
+				b.Do(vector.Mul, sum, left, right)
+				b.AlignEnd(sum, end)
 			}
-			b.Do(vector.Mul, sum, left, right)
 			b.Mark(folds[slot])
 			fold(slot)
-		})
-		whole := cursor{b: b, offset: slot * b.Bytes}
-		b.Do(vector.Mul, sum, b.Reg(whole.read(x)), b.Reg(whole.read(y)))
+		}
+		if slot == last {
+			partial()
+			break
+		}
+		ifPartial(slot, partial)
+		multiplyWhole(slot)
 		b.JumpIf(n, vector.Equal, (slot+1)*b.Lanes, folds[slot])
 	}
 
+	b.Mark(long)
+	for slot := range sums {
+		multiplyWhole(slot)
+	}
 	nextRound()
 	b.Advance(n, -len(sums)*b.Lanes)
 	b.InSteps(n, len(sums)*b.Lanes, func() {
@@ -107,7 +122,9 @@ func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
 	})
 
 	addPartial := func(slot int) {
-		left, right := readEnds(b, x, y, n, slot)
+		left, right, end := readEnds(b, x, y, n, slot)
+		b.AlignEnd(left, end)
+		b.AlignEnd(right, end)
 		b.AddProduct(sums[slot], left, right)
 		fold(last)
 	}
@@ -125,14 +142,14 @@ func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
 }
 
 // readEnds reads what there is of the vectors of x and y in a slot, given that
-// the input ends there, n elements after the start of the round.
-func readEnds(b *vector.Builder, x, y, n vector.Int, slot int) (left, right vector.Reg) {
+// the input ends there, n elements after the start of the round. They are not aligned yet.
+func readEnds(b *vector.Builder, x, y, n vector.Int, slot int) (left, right vector.Reg, end vector.End) {
 	if slot > 0 {
 		b.Advance(n, -slot*b.Lanes)
 	}
-	end := b.NewEnd(n)
+	end = b.NewEnd(n)
 	left, right = b.NewReg(), b.NewReg()
 	b.LoadEnd(left, vector.At(x, slot*b.Bytes), end)
 	b.LoadEnd(right, vector.At(y, slot*b.Bytes), end)
-	return left, right
+	return left, right, end
 }

@@ -71,16 +71,18 @@ func (m *machine) loadBefore(name string, data []byte, t vector.Tail) vector.Reg
 
 func (m *machine) NewEnd(count vector.Int) vector.End { return vector.End(m.NewTail(count)) }
 
-// LoadEnd loads the vector that finishes with the end, and moves it down. An
-// index beyond the vector gives zero.
+// LoadEnd loads the vector that finishes with the end.
 func (m *machine) LoadEnd(dst vector.Reg, a vector.Addr, e vector.End) {
+	m.Load(dst, vector.At(m.define("ADD R?, R?, R?", int(e), int(a.Base)), a.Offset-16))
+}
+
+// AlignEnd moves the end down. An index beyond the vector gives zero.
+func (m *machine) AlignEnd(v vector.Reg, e vector.End) {
 	indices := make([]byte, 32)
 	for i := range indices {
 		indices[i] = byte(i)
 	}
-	order := m.loadBefore("byteIndices", indices, vector.Tail(e))
-	m.Load(dst, vector.At(m.define("ADD R?, R?, R?", int(e), int(a.Base)), a.Offset-16))
-	m.emitLanes("VTBL V?.B16, [V?.B16], V?.B16", order, dst, dst)
+	m.emitLanes("VTBL V?.B16, [V?.B16], V?.B16", m.loadBefore("byteIndices", indices, vector.Tail(e)), v, v)
 }
 
 // lastElement returns the address of the last float32 of a tail.

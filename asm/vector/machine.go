@@ -134,9 +134,11 @@ type Memory interface {
 	StoreTail(a Addr, v Reg, t Tail)
 	TailMask(t Tail) Mask
 
-	// LoadEnd is a LoadTail without branches, which may also read the vector before a.
+	// LoadEnd and then AlignEnd are a LoadTail without branches, which may also read the
+	// vector before a. In between, the lanes are in an order of the back end's choosing.
 	NewEnd(count Int) End
 	LoadEnd(dst Reg, a Addr, e End)
+	AlignEnd(v Reg, e End)
 
 	// LoadFactor reads one element into the first lane, and into any others that AddScaled needs it in.
 	LoadFactor(dst Reg, a Addr)

@@ -22,7 +22,7 @@ type avx2 struct {
 type end struct {
 	bytes vector.Int
 	order vector.Reg
-	mask  vector.Mask
+	mask  vector.Addr
 }
 
 func (m *avx2) Compare(a vector.Reg, r vector.Relation, b vector.Reg) vector.Mask {
@@ -58,16 +58,12 @@ func (m *avx2) NewTail(count vector.Int) vector.Tail {
 	return vector.Tail(bytes)
 }
 
+// TailMask loads from a table of two vectors, the length of the tail before the middle.
 func (m *avx2) TailMask(t vector.Tail) vector.Mask {
-	return vector.Mask(m.loadBefore("tailMasks", vector.TailMasks(32), t))
-}
-
-// loadBefore loads from a table of two vectors, the length of a tail before the middle.
-func (m *avx2) loadBefore(name string, data []byte, t vector.Tail) vector.Reg {
-	v, table := m.NewReg(), m.Table(name, data)
+	v, table := m.NewReg(), m.Table("tailMasks", vector.TailMasks(32))
 	m.SubInt(table, vector.Int(t))
 	m.Load(v, vector.At(table, 32))
-	return v
+	return vector.Mask(v)
 }
 
 // LoadTail starts at the end, and shifts what it has up to make room for each larger part.
@@ -114,18 +110,23 @@ func (m *avx2) StoreTail(a vector.Addr, v vector.Reg, t vector.Tail) {
 }
 
 func (m *avx2) NewEnd(count vector.Int) vector.End {
-	var twice []byte
+	var rotations []byte
 	for i := range 16 {
-		twice = vector.AppendLane(twice, uint64(i%8), 4)
+		rotations = vector.AppendLane(rotations, uint64(i%8), 4)
 	}
-	tail := m.NewTail(count)
-	m.ends = append(m.ends, end{vector.Int(tail), m.loadBefore("rotations", twice, tail), m.TailMask(tail)})
+	bytes, table := vector.Int(m.NewTail(count)), m.Table("ends", append(rotations, vector.TailMasks(32)...))
+	m.SubInt(table, bytes)
+	order := m.NewReg()
+	m.Load(order, vector.At(table, 32))
+	m.ends = append(m.ends, end{bytes, order, vector.At(table, len(rotations)+32)})
 	return vector.End(len(m.ends) - 1)
 }
 
-func (m *avx2) LoadEnd(dst vector.Reg, a vector.Addr, index vector.End) {
-	e := m.ends[index]
-	last := vector.Addr{Base: a.Base, Index: e.bytes, Scale: 1, Offset: a.Offset - 32}
-	m.avo.VPERMPS(m.mem(last), m.vectors[e.order], m.vectors[dst])
-	m.Do(vector.And, dst, dst, vector.Reg(e.mask))
+func (m *avx2) LoadEnd(dst vector.Reg, a vector.Addr, e vector.End) {
+	m.Load(dst, vector.Addr{Base: a.Base, Index: m.ends[e].bytes, Scale: 1, Offset: a.Offset - 32})
+}
+
+func (m *avx2) AlignEnd(v vector.Reg, e vector.End) {
+	m.avo.VPERMPS(m.vectors[v], m.vectors[m.ends[e].order], m.vectors[v])
+	m.avo.VANDPS(m.mem(m.ends[e].mask), m.vectors[v], m.vectors[v])
 }

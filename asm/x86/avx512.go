@@ -66,3 +66,5 @@ func (m *avx512) NewEnd(count vector.Int) vector.End { return vector.End(m.NewTa
 func (m *avx512) LoadEnd(dst vector.Reg, a vector.Addr, e vector.End) {
 	m.LoadTail(dst, a, vector.Tail(e))
 }
+
+func (m *avx512) AlignEnd(vector.Reg, vector.End) {}

@@ -50,7 +50,7 @@ func (m *machine) accumulate(p vector.Product, sum vector.Reg, weights operand.O
 }
 
 func (m *machine) MultiplyFrom(dst vector.Reg, a vector.Addr, b vector.Reg) {
-	m.avo.VMULPS(m.mem(a), m.vectors[b], m.vectors[dst])
+	m.byType(m.avo.VMULPS, m.avo.VMULPD)(m.mem(a), m.vectors[b], m.vectors[dst])
 }
 
 func (m *machine) MaxSigned(dst, a, b vector.Reg) {
