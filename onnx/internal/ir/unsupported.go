@@ -27,7 +27,7 @@ func (e *UnsupportedError) Error() string {
 	if len(e.Operators) > 0 {
 		why := e.Reason
 		if why == "" {
-			why = "only fully connected networks can be run, with the operators in docs/models.md"
+			why = "docs/models.md lists those that can be run"
 		}
 		text = "unsupported operators: " + strings.Join(e.Operators, ", ") + " (" + why + ")"
 	}

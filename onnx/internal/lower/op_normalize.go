@@ -61,7 +61,10 @@ func (c *call) checkStashType() {
 }
 
 func (c *call) standardized(x *tensor, firstAxis int) *tensor {
-	epsilon := c.epsilon()
+	return c.standardizedWith(x, firstAxis, c.epsilon())
+}
+
+func (c *call) standardizedWith(x *tensor, firstAxis int, epsilon float64) *tensor {
 	if epsilon < 0 {
 		panic(fail.Invalid("epsilon is %g", epsilon))
 	}

@@ -54,6 +54,9 @@ func init() {
 		"Gemm":   {lower: gemm, inputs: arity{2, 3}, traits: takesTransposed},
 		"MatMul": {lower: matMul, inputs: pair, traits: takesTransposed},
 
+		"Attention":       {lower: attention, inputs: arity{3, 7}},
+		"RotaryEmbedding": {lower: rotaryEmbedding, inputs: arity{3, 4}},
+
 		"Celu":            formula(celu),
 		"Clip":            {lower: clip, inputs: arity{1, 3}},
 		"Elu":             formula(elu),
@@ -141,7 +144,7 @@ func init() {
 		"LayerNormalization":    {lower: layerNorm, inputs: arity{2, 3}, skipped: 2},
 		"LogSoftmax":            softmax("log_softmax"),
 		"LpNormalization":       function(lpNorm),
-		"RMSNormalization":      infix(rmsNorm),
+		"RMSNormalization":      {lower: rmsNorm, inputs: pair, skipped: 2},
 		"Softmax":               softmax("softmax"),
 
 		"Cast":      {lower: cast, inputs: unary, traits: keepsConstants | takesTransposed | takesArange},
@@ -206,6 +209,11 @@ func init() {
 		runtimeDomain + ".FusedMatMul": {lower: fusedMatMul, inputs: pair, traits: takesTransposed},
 		runtimeDomain + ".Gelu":        named("gelu"),
 		runtimeDomain + ".QuickGelu":   formula(swish(1.702)),
+
+		runtimeDomain + ".Attention":               {lower: projectingAttention, inputs: arity{2, 7}},
+		runtimeDomain + ".EmbedLayerNormalization": {lower: embedLayerNorm, inputs: arity{1, 9}},
+		runtimeDomain + ".MultiHeadAttention":      {lower: multiHeadAttention, inputs: arity{1, 10}},
+		runtimeDomain + ".RotaryEmbedding":         {lower: runtimeRotaryEmbedding, inputs: arity{4, 4}},
 	}
 	maps.Copy(operators, quantizedOperators)
 }

@@ -86,7 +86,7 @@ func (t *tensor) tableRole() graph.Role {
 		panic(fail.Invalid("%s holds NaN", t.describe()))
 	case !t.isFinite():
 		return graph.Literal
-	case t.stored.origin == initializer:
+	case t.stored.origin == initializer && t.role != graph.Fixed:
 		return graph.Trained
 	}
 	return graph.Fixed

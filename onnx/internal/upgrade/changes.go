@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"maps"
 	"math"
 	"strings"
 
@@ -46,6 +47,8 @@ var changes = map[string]map[string][]change{
 		"TopK":               {{10, toInputs("k")}},
 		"Unsqueeze":          {{13, toInputs("axes")}},
 
+		"SimplifiedLayerNormalization": {{always, renamed("RMSNormalization")}}, // ONNX Runtime's, although in this domain
+
 		// These have been withdrawn. All but Scatter were experiments of the first opsets.
 		"Scatter":            {{always, renamed("ScatterElements")}},
 		"DynamicSlice":       {{always, renamed("Slice")}},
@@ -53,8 +56,14 @@ var changes = map[string]map[string][]change{
 		"ScaledTanh":         {{always, fromScaled("Tanh")}},
 		"ParametricSoftplus": {{always, fromScaled("Softplus")}},
 	},
-	runtimeDomain: quantizedChanges,
+	runtimeDomain: merged(quantizedChanges, encoderChanges),
 	mlDomain:      {"LabelEncoder": {{2, toCategoryMapper}}},
+}
+
+func merged(a, b map[string][]change) map[string][]change {
+	all := maps.Clone(a)
+	maps.Copy(all, b)
+	return all
 }
 
 const always = math.MaxInt64
