@@ -137,7 +137,7 @@ func apply(b *vector.Builder, taken int, hot bool, f func(maths, vec) vec) {
 	const temporaries = 10
 	b.HoldConstants(taken+temporaries, func(b *vector.Builder) { f(maths{b}, vector.Of(b.NewReg())) })
 	n, dst, src := b.Arg("n"), b.Arg("dst"), b.Arg("src")
-	if hot {
+	if hot && fitsTwoExponentials(b) {
 		sweepInPairs(b, n, []vector.Int{dst, src}, func(c cursor) vec {
 			y := f(maths{b}, c.read(src))
 			c.write(dst, y)

@@ -118,7 +118,7 @@ func sweep(b *vector.Builder, n vector.Int, pointers []vector.Int, visit func(cu
 // sweepInPairs takes over the start of a float32 sweep, with the instructions of two
 // vectors interleaved. It hands what they gave to collect, and leaves the rest in n.
 func sweepInPairs(b *vector.Builder, n vector.Int, pointers []vector.Int, visit func(cursor) vec, collect func([]vec)) {
-	if b.Size != 4 || b.Target().Registers < 32 { // AVX2 has too few
+	if b.Size != 4 {
 		return
 	}
 	b.InSteps(n, 2*b.Lanes, func() {
@@ -128,6 +128,9 @@ func sweepInPairs(b *vector.Builder, n vector.Int, pointers []vector.Int, visit 
 		}
 	})
 }
+
+// fitsTwoExponentials reports whether the registers suffice for a pair of long expressions. AVX2's do not.
+func fitsTwoExponentials(b *vector.Builder) bool { return b.Target().Registers >= 32 }
 
 // dealOut visits n elements a vector at a time, and gives the vectors to the
 // slots in turn. After each full round, advance must move the pointers on.

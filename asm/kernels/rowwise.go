@@ -41,7 +41,7 @@ func Rowwise(vector.Target) []Kernel {
 					r.loop(function.f, function.outputs, &shortRow{cursor: cursor{b: b, onTail: true, tail: b.NewTail(r.width)}})
 				})
 				if r.inPairs = function.name == "Softmax"; r.inPairs { // attention spends much of its time here
-					const temporaries = 14
+					const temporaries = 10
 					b.HoldConstants(temporaries, func(b *vector.Builder) { maths{b}.expSmall(vector.Of(b.NewReg())) })
 				}
 				r.loop(function.f, function.outputs, nil)
@@ -203,7 +203,9 @@ func (r row) lessLargest() term {
 
 func (r row) softmax() {
 	shifted := r.lessLargest()
-	total := r.sum(func(p position) vec { return r.keep(p, r.expSmall(shifted(p))) })
+	long := r
+	long.inPairs = r.inPairs && fitsTwoExponentials(r.Builder)
+	total := long.sum(func(p position) vec { return r.keep(p, r.expSmall(shifted(p))) })
 	r.output(func(p position) vec { return r.Div(r.kept(p), total) })
 }
 
