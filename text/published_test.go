@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -151,4 +152,22 @@ func topTenKept(got, want []result, queries int) string {
 		}
 	}
 	return fmt.Sprintf("%.1f%%", 100*float64(kept)/float64(10*queries))
+}
+
+// BenchmarkPublishedLoad times the way from a folder to a first answer.
+func BenchmarkPublishedLoad(b *testing.B) {
+	for folder, file := range eachPublished(b, ".expected.jsonl") {
+		first := readLines[result](b, file)[:1]
+		for _, q := range []forward.Quantization{0, forward.Int16} {
+			b.Run(fmt.Sprint(filepath.Base(folder), "/", q), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					b.StopTimer()
+					debug.FreeOSMemory() // as in a new process
+					b.StartTimer()
+					answer(b.Context(), must(text.Load(folder, text.WithNetwork(forward.WithQuantization(q)))), first)
+				}
+			})
+		}
+	}
 }
