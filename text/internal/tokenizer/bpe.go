@@ -37,7 +37,11 @@ func newBPE(spec *modelSpec) (*bpe, error) {
 			return nil, fmt.Errorf("the model BPE is not implemented with %s", setting.name)
 		}
 	}
-	b := &bpe{merges: make(map[uint64]merge, len(spec.Merges)), ids: spec.Vocab.ids}
+	pairs := *cmp.Or(spec.Merges, new(merges))
+	b := &bpe{merges: make(map[uint64]merge, len(pairs)), ids: make(map[string]int32, len(spec.Vocab.pieces))}
+	for _, p := range spec.Vocab.pieces {
+		b.ids[p.text] = p.id
+	}
 	// The vocabulary spells a byte as itself if that is printable, and else as the next character from U+0100.
 	spare := rune(0x100)
 	for i := range b.byteIDs {
@@ -52,7 +56,7 @@ func newBPE(spec *modelSpec) (*bpe, error) {
 			b.byteIDs[i] = b.id(spec.UnknownToken)
 		}
 	}
-	for rank, pair := range spec.Merges {
+	for rank, pair := range pairs {
 		left, right, merged := b.id(pair[0]), b.id(pair[1]), b.id(pair[0]+pair[1])
 		if left == none || right == none || merged == none {
 			return nil, fmt.Errorf("the merge of %q and %q is not in the vocabulary", pair[0], pair[1])

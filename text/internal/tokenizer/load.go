@@ -121,9 +121,9 @@ func (c *settings) readVocabulary(fsys fs.FS) (*fileSpec, error) {
 	if class := strings.TrimSuffix(c.Class, "Fast"); !slices.Contains([]string{"", "BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer"}, class) {
 		return nil, fmt.Errorf("tokenizer_config.json: the tokenizer_class %q is not implemented without a tokenizer.json", c.Class)
 	}
-	ids, id := make(map[string]int32, len(data)/7), int32(0)
+	var pieces []piece
 	for line := range strings.Lines(string(data)) {
-		ids[strings.TrimRightFunc(line, unicode.IsSpace)], id = id, id+1
+		pieces = append(pieces, piece{strings.TrimRightFunc(line, unicode.IsSpace), int32(len(pieces))})
 	}
 
 	spec := &fileSpec{
@@ -134,13 +134,12 @@ func (c *settings) readVocabulary(fsys fs.FS) (*fileSpec, error) {
 	for token, usual := range map[*special]string{&c.Unknown: "[UNK]", &c.Cls: "[CLS]", &c.Sep: "[SEP]", &c.Pad: "[PAD]", &c.Mask: "[MASK]"} {
 		token.Content = cmp.Or(token.Content, usual)
 	}
-	for _, token := range []special{c.Unknown, c.Cls, c.Sep} {
-		if _, ok := ids[token.Content]; !ok {
-			return nil, fmt.Errorf("vocab.txt lacks the token %q", token.Content)
+	for text, id := range map[string]*tokenID{c.Cls.Content: &spec.PostProcessor.Cls, c.Sep.Content: &spec.PostProcessor.Sep} {
+		if *id = tokenID(slices.IndexFunc(pieces, func(p piece) bool { return p.text == text })); *id == none {
+			return nil, fmt.Errorf("vocab.txt lacks the token %q", text)
 		}
 	}
-	spec.Model = modelSpec{Type: "WordPiece", Vocab: vocabulary{ids: ids}, UnknownToken: c.Unknown.Content}
-	spec.PostProcessor.Cls[1].number, spec.PostProcessor.Sep[1].number = float64(ids[c.Cls.Content]), float64(ids[c.Sep.Content])
+	spec.Model = modelSpec{Type: "WordPiece", Vocab: vocabulary{pieces: pieces}, UnknownToken: c.Unknown.Content}
 
 	var added map[string]int
 	if _, err := textfolder.ReadJSON(fsys, "added_tokens.json", &added); err != nil {

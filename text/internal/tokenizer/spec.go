@@ -2,7 +2,9 @@ package tokenizer
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -23,7 +25,7 @@ type fileSpec struct {
 type modelSpec struct {
 	Type   string
 	Vocab  vocabulary
-	Merges []mergeSpec
+	Merges *merges
 
 	UnknownToken string  `json:"unk_token"`
 	UnknownID    *int32  `json:"unk_id"`
@@ -43,7 +45,7 @@ func (spec *modelSpec) kind() string {
 		return spec.Type
 	case spec.Merges != nil:
 		return "BPE"
-	case spec.Vocab.scored != nil:
+	case spec.Vocab.scores != nil:
 		return "Unigram"
 	case spec.MaxWordChars != nil:
 		return "WordPiece"
@@ -53,60 +55,95 @@ func (spec *modelSpec) kind() string {
 
 // A vocabulary is {"piece": id, …} or, for Unigram, [["piece", score], …].
 type vocabulary struct {
-	ids    map[string]int32
-	scored [][2]scalar
+	pieces []piece
+	scores []float64
 }
 
 func (v *vocabulary) UnmarshalJSON(data []byte) error {
-	if data[0] == '[' {
-		v.scored = make([][2]scalar, 0, len(data)/32)
-		return json.Unmarshal(data, &v.scored)
+	v.pieces = make([]piece, 0, len(data)/16)
+	for rest := scalars(data); rest.more(); {
+		text, err := rest.text()
+		number, numberErr := rest.number()
+		if err := cmp.Or(err, numberErr); err != nil {
+			return fmt.Errorf("entry %d of the vocabulary: %w", len(v.pieces), err)
+		}
+		if data[0] == '[' {
+			v.scores, number = append(v.scores, number), float64(len(v.scores))
+		}
+		if number < 0 || number >= 1<<30 || number != math.Trunc(number) {
+			return fmt.Errorf("the token %q has the id %v", text, number)
+		}
+		v.pieces = append(v.pieces, piece{text, int32(number)})
 	}
-	v.ids = make(map[string]int32, len(data)/16)
-	return json.Unmarshal(data, &v.ids)
+	return nil
 }
 
-// A scalar is a string or a number.
-type scalar struct {
-	text   string
-	number float64
-}
+// merges are ["left right", …] or [["left", "right"], …].
+type merges [][2]string
 
-func (s *scalar) UnmarshalJSON(data []byte) (err error) {
-	switch {
-	case data[0] != '"':
-		s.number, err = parseScore(string(data))
-	case bytes.IndexByte(data, '\\') < 0:
-		s.text = string(data[1 : len(data)-1])
-	default:
-		err = json.Unmarshal(data, &s.text)
+func (m *merges) UnmarshalJSON(data []byte) error {
+	nested := bytes.HasPrefix(bytes.TrimSpace(data[1:]), []byte("["))
+	*m = make(merges, 0, len(data)/16)
+	for rest := scalars(data); rest.more(); {
+		left, err := rest.text()
+		var right string
+		if nested && err == nil {
+			right, err = rest.text()
+		} else {
+			left, right, _ = strings.Cut(left, " ")
+		}
+		if err != nil {
+			return fmt.Errorf("merge %d: %w", len(*m), err)
+		}
+		*m = append(*m, [2]string{left, right})
 	}
-	return err
+	return nil
 }
 
-// parseScore rounds as Python's tokenizers do: the digits to a float, and then
-// their quotient by a power of ten. That can be one bit off, which decides ties
-// such as "▁.." "." against "▁." "..".
-func parseScore(text string) (float64, error) {
+// A tokenID is written ["token", id].
+type tokenID int32
+
+func (id *tokenID) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal(data, &[2]any{new(string), (*int32)(id)})
+}
+
+// scalars yields the strings and numbers of valid JSON, whatever they are nested in.
+// A vocabulary is most of a file, and encoding/json would double the time that loading takes.
+type scalars string
+
+func (s *scalars) more() bool {
+	*s = scalars(strings.TrimLeft(string(*s), " \t\r\n,:[]{}"))
+	return *s != ""
+}
+
+func (s *scalars) text() (string, error) {
+	if !s.more() || (*s)[0] != '"' {
+		return "", errors.New("a string is missing")
+	}
+	all, end, escaped := string(*s), 1, false
+	for ; all[end] != '"'; end++ {
+		if all[end] == '\\' {
+			end, escaped = end+1, true
+		}
+	}
+	if *s = scalars(all[end+1:]); !escaped {
+		return all[1:end], nil
+	}
+	var text string
+	err := json.Unmarshal([]byte(all[:end+1]), &text)
+	return text, err
+}
+
+// number rounds as Python's tokenizers do: the digits to a float, and then their quotient
+// by a power of ten. That can be one bit off, which decides ties such as "▁.." "." against "▁." "..".
+func (s *scalars) number() (float64, error) {
+	s.more()
+	rest := strings.TrimLeft(string(*s), "0123456789+-.eE")
+	text := string((*s)[:len(*s)-len(rest)])
+	*s = scalars(rest)
 	whole, fraction, _ := strings.Cut(text, ".")
 	if digits, err := strconv.ParseInt(whole+fraction, 10, 64); err == nil {
 		return float64(digits) / math.Pow10(len(fraction)), nil
 	}
 	return strconv.ParseFloat(text, 64)
-}
-
-// A mergeSpec is "left right" or ["left", "right"].
-type mergeSpec [2]string
-
-func (m *mergeSpec) UnmarshalJSON(data []byte) error {
-	if data[0] == '[' {
-		return json.Unmarshal(data, (*[2]string)(m))
-	}
-	var both scalar
-	err := both.UnmarshalJSON(data)
-	var ok bool
-	if m[0], m[1], ok = strings.Cut(both.text, " "); err == nil && !ok {
-		err = fmt.Errorf("the merge %s is not of two tokens", data)
-	}
-	return err
 }

@@ -32,9 +32,9 @@ type processorSpec struct {
 	Type       string
 	Processors []processorSpec
 
-	Cls, Sep       [2]scalar // a token and its id
-	TrimOffsets    *bool     `json:"trim_offsets"`
-	AddPrefixSpace *bool     `json:"add_prefix_space"`
+	Cls, Sep       tokenID
+	TrimOffsets    *bool `json:"trim_offsets"`
+	AddPrefixSpace *bool `json:"add_prefix_space"`
 
 	Single, Pair  []struct{ SpecialToken, Sequence *slotSpec }
 	SpecialTokens map[string]struct{ IDs []int32 } `json:"special_tokens"`
@@ -52,7 +52,7 @@ func (t *Tokenizer) addProcessor(spec processorSpec) (err error) {
 	if spec.Type != "ByteLevel" && t.Single.Specials() > 0 {
 		return fmt.Errorf("the post-processor %q is not implemented after another that adds tokens", spec.Type)
 	}
-	cls, sep := Slot{Special, int32(spec.Cls[1].number), 0}, Slot{Special, int32(spec.Sep[1].number), 0}
+	cls, sep := Slot{Special, int32(spec.Cls), 0}, Slot{Special, int32(spec.Sep), 0}
 	switch spec.Type {
 	case "ByteLevel":
 	case "Sequence":

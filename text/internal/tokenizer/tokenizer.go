@@ -18,8 +18,6 @@ type Tokenizer struct {
 	Single, Pair Template
 	// Kind is "WordPiece", "Unigram" or "BPE".
 	Kind string
-	// Size is one more than the highest id.
-	Size int
 	// MaxLength is the model_max_length of tokenizer_config.json, or 0.
 	MaxLength int
 	// HidesTypes is set where transformers gives the model no token_type_ids, so that it sees zeros.
@@ -29,6 +27,7 @@ type Tokenizer struct {
 	normalizers                 []normalizer
 	words                       stage
 
+	size            int  // one more than the highest id
 	joinsWords      bool // a token may depend on what lies beyond a space
 	trimOffsets     bool
 	keepPrefixSpace bool
@@ -66,21 +65,16 @@ func build(spec *fileSpec) (*Tokenizer, error) {
 		if slot.ID < 0 || slot.Type < 0 {
 			return nil, errors.New("the post-processor has a negative id")
 		}
-		t.Size = max(t.Size, int(slot.ID)+1)
 	}
 	return t, nil
 }
 
 func (t *Tokenizer) newModel(spec *modelSpec) (model, error) {
-	t.Size = len(spec.Vocab.scored)
-	for text, id := range spec.Vocab.ids {
-		if id < 0 || id >= 1<<30 {
-			return nil, fmt.Errorf("the token %q has the id %d", text, id)
-		}
-		t.Size = max(t.Size, int(id)+1)
+	for _, p := range spec.Vocab.pieces {
+		t.size = max(t.size, int(p.id)+1)
 	}
 	switch {
-	case t.Size == 0:
+	case t.size == 0:
 		return nil, errors.New("it has no vocabulary")
 	case spec.ByteFallback:
 		return nil, fmt.Errorf("the model %s is not implemented with byte_fallback", t.Kind)
@@ -110,8 +104,8 @@ func (t *Tokenizer) addTokens(tokens []addedToken, m model) {
 			continue
 		}
 		if token.ID = m.id(token.Content); token.ID == none {
-			token.ID = int32(t.Size)
-			t.Size++
+			token.ID = int32(t.size)
+			t.size++
 		}
 		if token.Normalized {
 			token.Content = spell(s.normalize(token.Content))

@@ -2,7 +2,6 @@ package tokenizer
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -32,7 +31,7 @@ type piece struct {
 
 // newTrie reorders the pieces. Of several with the same text, the highest id counts.
 func newTrie(pieces []piece) *trie {
-	slices.SortFunc(pieces, func(a, b piece) int { return cmp.Or(strings.Compare(a.text, b.text), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(pieces, func(a, b piece) int { return strings.Compare(a.text, b.text) })
 	t := &trie{labels: []byte{0}}
 	// Each node of a level stands for the pieces that share their first depth bytes.
 	level, below := [][]piece{pieces}, [][]piece{}
@@ -40,7 +39,7 @@ func newTrie(pieces []piece) *trie {
 		for _, shared := range level {
 			node := trieNode{children: int32(len(t.labels)), id: none}
 			for ; len(shared) > 0 && len(shared[0].text) == depth; shared = shared[1:] {
-				node.id = shared[0].id
+				node.id = max(node.id, shared[0].id)
 			}
 			t.nodes = append(t.nodes, node)
 			for len(shared) > 0 {

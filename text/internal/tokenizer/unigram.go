@@ -21,18 +21,12 @@ type lastPiece struct {
 }
 
 func newUnigram(spec *modelSpec) (*unigram, error) {
-	entries := spec.Vocab.scored
-	if spec.UnknownID == nil || *spec.UnknownID < 0 || int(*spec.UnknownID) >= len(entries) {
+	scores := spec.Vocab.scores
+	if spec.UnknownID == nil || *spec.UnknownID < 0 || int(*spec.UnknownID) >= len(scores) {
 		return nil, errors.New("the model Unigram needs an unk_id within its vocabulary")
 	}
-	u := &unigram{scores: make([]float64, len(entries)), unknown: *spec.UnknownID}
-	pieces := make([]piece, len(entries))
-	for i, entry := range entries {
-		pieces[i], u.scores[i] = piece{entry[0].text, int32(i)}, entry[1].number
-	}
 	const penalty = 10 // SentencePiece's
-	u.pieces, u.unknownScore = newTrie(pieces), slices.Min(u.scores)-penalty
-	return u, nil
+	return &unigram{newTrie(spec.Vocab.pieces), scores, *spec.UnknownID, slices.Min(scores) - penalty}, nil
 }
 
 func (u *unigram) id(text string) int32 { return u.pieces.find(text) }

@@ -14,11 +14,7 @@ type wordPiece struct {
 }
 
 func newWordPiece(spec *modelSpec) (*wordPiece, error) {
-	pieces := make([]piece, 0, len(spec.Vocab.ids))
-	for text, id := range spec.Vocab.ids {
-		pieces = append(pieces, piece{text, id})
-	}
-	w := &wordPiece{pieces: newTrie(pieces), maxChars: *cmp.Or(spec.MaxWordChars, new(100))}
+	w := &wordPiece{pieces: newTrie(spec.Vocab.pieces), maxChars: *cmp.Or(spec.MaxWordChars, new(100))}
 	w.continuation = w.pieces.walk(*cmp.Or(spec.Prefix, new("##")))
 	if w.unknown = w.pieces.find(spec.UnknownToken); w.unknown == none {
 		return nil, fmt.Errorf("the unk_token %q is not in the vocabulary", spec.UnknownToken)
