@@ -36,11 +36,11 @@ if [ ! -f "$library" ]; then
 fi
 
 encoder=$cache/models/all-MiniLM-L6-v2
-for file in model.onnx model_quantized.onnx; do
+for file in onnx/model.onnx onnx/model_quantized.onnx tokenizer.json; do
 	if [ ! -f "$encoder/$file" ]; then
 		echo "Fetching $file of Xenova/all-MiniLM-L6-v2" >&2
 		curl --fail --silent --show-error --location --create-dirs --output "$encoder/$file.part" \
-			"${HF_ENDPOINT:-https://huggingface.co}/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/$file"
+			"${HF_ENDPOINT:-https://huggingface.co}/Xenova/all-MiniLM-L6-v2/resolve/main/$file"
 		mv "$encoder/$file.part" "$encoder/$file"
 	fi
 done

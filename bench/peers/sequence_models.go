@@ -6,11 +6,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/advancedclimatesystems/gonnx/onnx"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/text"
 )
 
 func (s settings) sequenceCases() (cases []sequenceCase) {
@@ -53,16 +55,21 @@ func seededIDs(p port, lengths []int, lowest, limit int64) sequence {
 
 // miniLM is the published Xenova/all-MiniLM-L6-v2. A reranker or a classifier reads its first token alone.
 func miniLM(folder string, lengths []int, firstToken bool) (*sequenceRace, error) {
-	const width, firstWord, words = 384, 1000, 30522
+	const width = 384
+	folder = filepath.Join(folder, "all-MiniLM-L6-v2")
+	ids, err := tokenized(folder, lengths)
+	if err != nil {
+		return nil, err
+	}
 	r := &sequenceRace{rows: len(lengths), output: sequence{tensor{port: floatPort("last_hidden_state", width)}, lengths}, inputs: []sequence{
-		seededIDs(idPort("input_ids", 1, words), lengths, firstWord, words),
+		{tensor{port: idPort("input_ids", 1, 0), ids: ids}, lengths},
 		seededIDs(idPort("attention_mask", 1, 2), lengths, 1, 2), seededIDs(idPort("token_type_ids", 1, 2), lengths, 0, 1),
 	}}
 	if firstToken {
 		r.output = sequence{tensor: tensor{port: floatPort("first_token", width)}}
 	}
 	read := func(name string) ([]byte, error) {
-		file, err := os.ReadFile(filepath.Join(folder, "all-MiniLM-L6-v2", name))
+		file, err := os.ReadFile(filepath.Join(folder, name))
 		if err != nil || !firstToken {
 			return file, err
 		}
@@ -76,9 +83,26 @@ func miniLM(folder string, lengths []int, firstToken bool) (*sequenceRace, error
 		return proto.Marshal(&m)
 	}
 	var floatErr, int8Err error
-	r.file, floatErr = read("model.onnx")
-	r.int8File, int8Err = read("model_quantized.onnx")
+	r.file, floatErr = read("onnx/model.onnx")
+	r.int8File, int8Err = read("onnx/model_quantized.onnx")
 	return r, errors.Join(floatErr, int8Err)
+}
+
+const prose = `The ferry left the harbour an hour late, because fog had closed the channel. Most of the passengers stayed inside,
+reading or asleep, while the crew checked the cars on the lower deck. By noon the wind had risen and the coast came into view:
+low hills, a lighthouse, and a town whose cannery shut in 1987. How much does a return ticket cost in winter? `
+
+// tokenized returns the ids of texts that have the given lengths, each from another place in some repeated prose.
+func tokenized(folder string, lengths []int) (ids []int64, err error) {
+	tokenizer, err := text.LoadTokenizer(folder)
+	if err != nil {
+		return nil, err
+	}
+	words := strings.Fields(strings.Repeat(prose, 16))
+	for i, n := range lengths {
+		ids = append(ids, tokenizer.Truncating(n).Encode(strings.Join(words[7*i:], " ")).IDs...)
+	}
+	return ids, nil
 }
 
 // write sets the race's file to a graph of its inputs.
