@@ -91,6 +91,8 @@ func digests[T dot.Float](t *testing.T, p dot.Path) (lines []string) {
 			add(fmt.Sprintf("network %d, %d rows", i, rows), outputOf(t, n, testkit.Sparse[T](rows, rows*n.Inputs())))
 		}
 	}
+	sequences := onTokens(t, func(g *Graph[T]) Value { return everyAxisKind(g, 20) }, WithPath(p))
+	add("sequences", outputFor(t, sequences, seededTokens(0, 1, 7, 40)))
 	return lines
 }
 

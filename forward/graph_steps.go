@@ -8,12 +8,12 @@ import (
 
 // Positions returns the position of each of x's steps in its row, from 0, as an Int.
 func (g *Graph[T]) Positions(x Value) Value {
-	return Value(g.builder().Positions(x.inner().Domain().Inner, Int))
+	return Value(g.builder().Positions(g.axisOf(x), Int))
 }
 
 // Length returns the number of x's steps in each row, as an Int.
 func (g *Graph[T]) Length(x Value) Value {
-	return Value(g.builder().Length(x.inner().Domain().Inner, Int))
+	return Value(g.builder().Length(g.axisOf(x), Int))
 }
 
 // ReduceSteps reduces each element of x over the steps of a row, or over the
@@ -72,11 +72,19 @@ func (g *Graph[T]) Windows(x Value, w Window) Value {
 // on the state is computed for all steps at once. In reverse, the last step comes first.
 func (g *Graph[T]) Recur(x, initial Value, reverse bool, next func(previous Value) Value) Value {
 	b := g.builder()
-	state := b.State(initial.inner(), x.inner().Domain().Inner)
+	state := b.State(initial.inner(), g.axisOf(x))
 	if next == nil {
 		return Value(b.Fail(errors.New("a recurrence has no function for its next state")))
 	}
 	return Value(b.Recur(state, next(Value(state)).inner(), reverse))
+}
+
+// axisOf returns the axis of x's steps, or none if x is not one of g's values.
+func (g *Graph[T]) axisOf(x Value) graph.Axis {
+	if !g.builder().Accepts(x.inner()) {
+		return 0
+	}
+	return x.inner().Domain().Inner
 }
 
 func innerValues(values []Value) []graph.Value {

@@ -26,6 +26,9 @@ func (b *Builder[T]) Positions(axis Axis, t Type) Value {
 
 // Length returns the number of steps that each row has along an axis, as a Float or an Int.
 func (b *Builder[T]) Length(axis Axis, t Type) Value {
+	if b.Err() != nil {
+		return Value{}
+	}
 	return b.Convert(b.ReduceSteps(Sum, b.Spread(b.Constant(b.Ints(1, 1)), Steps(axis))), t)
 }
 

@@ -22,8 +22,8 @@ func (f *Factor[T]) Pack(s *Set[T], b []T, k, n, stride int, transposed bool) {
 		f.memory = Aligned[T](size + size/4)
 	}
 	for column := 0; column < n; column += f.panel {
-		preempt()
 		for from, width := 0, min(n-column, f.panel); from < k; from += block {
+			preempt()
 			dst, depth := &f.memory[column*f.stride+from*f.panel], min(k-from, block)
 			if transposed {
 				s.transposeWeights(dst, &b[column*stride+from:][:(width-1)*stride+depth][0], width, depth, f.panel, stride)
