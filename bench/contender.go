@@ -8,44 +8,42 @@ import (
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/network"
-	"github.com/fastforward/fastforward/internal/sample"
 )
-
-// Ids rotate through up to this many rows, so that a table is not read from
-// the first cache alone, and fewer where they would exceed this many values.
-const typedRows, typedValues = 4096, 1 << 20
 
 // A contender is an entry that may also give integers and text.
 type contender[T dot.Float] struct {
 	Entry[T]
 	integers []int64
 	texts    []string
-	data     []forward.Data // all its outputs, for RunFields
 }
 
-// newResults returns a contender with room for the network's outputs, and no loop yet.
-func newResults[T dot.Float](net *forward.Network[T], rows int) contender[T] {
-	outputs, widths := net.Signature().Outputs, map[forward.Type]int{}
-	for _, f := range outputs {
-		widths[f.Type] += f.Width
+// newResults returns a contender with room for outputs of some sizes, and no loop yet.
+func newResults[T dot.Float](outputs []forward.Field, sizes []int) contender[T] {
+	total := map[forward.Type]int{}
+	for i, f := range outputs {
+		total[f.Type] += sizes[i]
 	}
-	c := contender[T]{
-		Entry:    Entry[T]{Out: Aligned[T](rows * widths[forward.Float])},
-		integers: make([]int64, rows*(widths[forward.Int]+widths[forward.Bool])),
-		texts:    make([]string, rows*widths[forward.Text]),
+	return contender[T]{
+		Entry:    Entry[T]{Out: Aligned[T](total[forward.Float])},
+		integers: make([]int64, total[forward.Int]+total[forward.Bool]),
+		texts:    make([]string, total[forward.Text]),
 	}
+}
+
+// data cuts the contender's room into outputs for RunFields.
+func (c *contender[T]) data(outputs []forward.Field, sizes []int) (data []forward.Data) {
 	floats, integers, texts := c.Out, c.integers, c.texts
-	for _, f := range outputs {
-		switch n := rows * f.Width; f.Type {
+	for i, f := range outputs {
+		switch n := sizes[i]; f.Type {
 		case forward.Float:
-			c.data, floats = append(c.data, forward.Floats(f.Name, floats[:n])), floats[n:]
+			data, floats = append(data, forward.Floats(f.Name, floats[:n])), floats[n:]
 		case forward.Text:
-			c.data, texts = append(c.data, forward.Strings(f.Name, texts[:n])), texts[n:]
+			data, texts = append(data, forward.Strings(f.Name, texts[:n])), texts[n:]
 		default:
-			c.data, integers = append(c.data, forward.Ints(f.Name, integers[:n])), integers[n:]
+			data, integers = append(data, forward.Ints(f.Name, integers[:n])), integers[n:]
 		}
 	}
-	return c
+	return data
 }
 
 func structure[T dot.Float](net *forward.Network[T]) *graph.Graph[T] {
@@ -54,32 +52,16 @@ func structure[T dot.Float](net *forward.Network[T]) *graph.Graph[T] {
 
 // takesAnyFloats reports whether Run suits the network, with any numbers as input.
 func takesAnyFloats[T dot.Float](g *graph.Graph[T]) bool {
-	return !slices.ContainsFunc(slices.Concat(g.Inputs, g.Outputs), func(p graph.Port) bool { return p.Type != graph.Float }) &&
+	return !slices.ContainsFunc(slices.Concat(g.Inputs, g.Outputs), func(p graph.Port) bool { return p.Type != graph.Float || p.Axis != "" }) &&
 		!slices.ContainsFunc(g.Nodes, func(n graph.Node) bool {
 			return n.Type != graph.Float || n.Kind == graph.Lookup || n.Kind == graph.Encode
 		})
 }
 
-// typedBatches returns batches of valid input for RunFields.
-func typedBatches[T dot.Float](net *forward.Network[T], rows int) ([][]forward.Data, error) {
-	pool, err := sample.Rows(net, min(typedRows, max(typedValues/net.Inputs(), 1)), inputSeed)
-	if err != nil {
-		return nil, err
-	}
-	inputs, batch := net.Signature().Inputs, make([][]sample.Value, rows)
-	batches := make([][]forward.Data, max(len(pool)/rows, 1))
-	for b := range batches {
-		for r := range batch {
-			batch[r] = pool[(b*rows+r)%len(pool)]
-		}
-		batches[b] = sample.Data[T](inputs, batch)
-	}
-	return batches, nil
-}
-
-func typedContender[T dot.Float](net *forward.Network[T], rows int, batches [][]forward.Data) contender[T] {
-	c, next := newResults(net, rows), 0
-	out := c.data
+func typedContender[T dot.Float](net *forward.Network[T], batches [][]forward.Data, sizes []int) contender[T] {
+	outputs := net.Signature().Outputs
+	c, next := newResults[T](outputs, sizes), 0
+	out := c.data(outputs, sizes)
 	c.Loop = func(n int) (err error) {
 		for ; n > 0 && err == nil; n-- {
 			err = net.RunFields(out, batches[next])

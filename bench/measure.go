@@ -26,6 +26,8 @@ type Options struct {
 	Filter  *regexp.Regexp // when set, selects cases by name: "image/16", "product/1024"
 	// Quantized lists what to time of each float32 network, beside its own arithmetic on every path.
 	Quantized []Variant
+	// Shared names inputs to give once for all rows of a call, besides those that a model's file declares so.
+	Shared []string
 	// Progress, when set, is called before each case.
 	Progress func(done, total int, name string)
 }
@@ -55,7 +57,8 @@ func Standard[T dot.Float](o Options) (*Report, error) {
 }
 
 // Model times one network on every usable path. Its floats are standard normal,
-// and its ids and categories are drawn evenly from those that it knows.
+// and its ids and categories are drawn evenly from those that it knows. A row has
+// from 8 to 64 steps along an open axis, if the network allows that.
 func Model[T dot.Float](name string, build Builder[T], o Options) (*Report, error) {
 	return measure(networkTrials(name, build, 0, o), o)
 }

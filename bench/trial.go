@@ -78,7 +78,7 @@ func networkTrials[T dot.Float](name string, build Builder[T], zeros float64, o 
 			if err != nil {
 				return field[T]{}, err
 			}
-			f, err := networkField(nets, rows, zeros)
+			f, err := networkField(nets, rows, zeros, o.Shared)
 			f.variants = variants
 			return f, err
 		}})
@@ -86,37 +86,45 @@ func networkTrials[T dot.Float](name string, build Builder[T], zeros float64, o 
 	return trials
 }
 
-func networkField[T dot.Float](nets []*forward.Network[T], rows int, zeros float64) (field[T], error) {
+func networkField[T dot.Float](nets []*forward.Network[T], rows int, zeros float64, shared []string) (field[T], error) {
 	first := nets[0]
 	if most := maxBatchValues / (first.Inputs() + first.Outputs()); rows > most {
 		return field[T]{}, fmt.Errorf("a batch of %d rows is too large: at most %d for this network", rows, most)
 	}
 	f, g := field[T]{arithmetic: precision[T]()}, structure(first)
-	for _, op := range first.Operations() {
-		f.flops += float64(op.FLOPs) * float64(rows)
+	shared, err := sharedInputs(g, shared)
+	if err != nil {
+		return field[T]{}, err
 	}
 	if slices.ContainsFunc(g.Nodes, func(n graph.Node) bool { return n.IsInteger() }) {
 		f.arithmetic = "stored"
 	}
 	var enter func(*forward.Network[T]) contender[T]
-	if takesAnyFloats(g) {
+	var firstBatch []forward.Data
+	if takesAnyFloats(g) && shared == nil {
 		feed := NewFeed[T](rows, first.Inputs(), zeros)
 		f.batches = feed.Len()
 		enter = func(net *forward.Network[T]) contender[T] { return contender[T]{Entry: NetworkEntry("", net, feed)} }
 	} else {
-		batches, err := typedBatches(nets[len(nets)-1], rows) // on the fastest
+		batches, err := typedBatches(nets[len(nets)-1], rows, shared) // on the fastest
+		if err != nil {
+			return field[T]{}, err
+		}
+		firstBatch = batches[0]
+		sizes, err := outputSizes(first, firstBatch, rows)
 		if err != nil {
 			return field[T]{}, err
 		}
 		f.batches = min(len(batches), max(distinctRows/rows, 1))
-		enter = func(net *forward.Network[T]) contender[T] { return typedContender(net, rows, batches) }
+		enter = func(net *forward.Network[T]) contender[T] { return typedContender(net, batches, sizes) }
 	}
 	for _, net := range nets {
 		c := enter(net)
 		c.Name = net.Path().String()
 		f.contenders = append(f.contenders, c)
 	}
-	return f, nil
+	f.flops, err = callFLOPs(first, firstBatch, rows, shared)
+	return f, err
 }
 
 // run races the paths' peaks along with the entries, so that a share of the

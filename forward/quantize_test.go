@@ -230,3 +230,17 @@ func TestASequenceLayerWithOutliersGetsInt16(t *testing.T) {
 		}
 	}
 }
+
+func TestQuantizeOnRowsOfAnyLength(t *testing.T) {
+	g := NewGraphOf[float32](Field{Name: "x", Width: 128, Axis: "steps"})
+	y := g.Dense(g.Field("x"), Layer[float32]{In: 128, Out: 128, Weights: testkit.Values[float32](1, 128*128)})
+	n, err := g.BuildOutputs([]Output{{Name: "each", Value: y}, {Name: "length", Value: g.Length(y)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	samples := []Data{Floats("x", testkit.Values[float32](2, 9*128)).WithLengths([]int{0, 7, 2})}
+	_, report, err := Quantize(n, samples, 1e-3)
+	if err != nil || report.Rows != 3 || report.Layers[0].Quantization != Int16 || report.Error == 0 {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}

@@ -2,6 +2,7 @@ package train
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -31,7 +32,11 @@ func newBackward[T dot.Float](g *graph.Graph[T], loss Loss, classWeights []float
 	if err := loss.checkWeights(classWeights, width); err != nil {
 		return nil, err
 	}
-	want := b.Input(unusedName(g.Inputs), graph.Float, width)
+	axis, err := wantedAxis(g, outputs)
+	if err != nil {
+		return nil, err
+	}
+	want := b.InputSteps(unusedName(g.Inputs), graph.Float, width, axis, 1)
 	var shares []graph.Value
 	var seeds []grad.Seed
 	for _, out := range outputs {
@@ -53,7 +58,7 @@ func newBackward[T dot.Float](g *graph.Graph[T], loss Loss, classWeights []float
 
 	p := &backward[T]{terms: terms, ports: map[graph.Value]int{}}
 	for i, in := range b.Inputs() {
-		if v := b.Value(in.Node); v.Type() == graph.Float {
+		if v := b.Value(in.Node); v.Type() == graph.Float && in.Runs <= 1 {
 			p.ports[v] = ^i
 		}
 	}
@@ -80,6 +85,20 @@ func trainedOutputs[T dot.Float](g *graph.Graph[T]) (outputs []graph.Port) {
 		}
 	}
 	return outputs
+}
+
+// wantedAxis returns the open axis that the outputs have, if any.
+func wantedAxis[T dot.Float](g *graph.Graph[T], outputs []graph.Port) (graph.Axis, error) {
+	domain := g.Nodes[outputs[0].Node].Domain
+	for _, out := range outputs {
+		switch {
+		case g.Nodes[out.Node].Domain != domain:
+			return 0, fmt.Errorf("outputs %q and %q have different axes: choose what to train with forward.WithOutputs", outputs[0].Name, out.Name)
+		case domain.IsPairs() || out.Runs > 1 || !domain.IsRow() && !g.Axis(domain.Inner).Given:
+			return 0, fmt.Errorf("output %q cannot be trained on: it must be one for each row, or for each step of an input", out.Name)
+		}
+	}
+	return domain.Inner, nil
 }
 
 func unusedName(inputs []graph.Port) string {

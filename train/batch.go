@@ -3,6 +3,7 @@ package train
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
@@ -19,6 +20,7 @@ type field[T dot.Float] struct {
 	// The caller's rows start at first in source and lie stride apart, which is 0 for a shared row.
 	source        forward.Data
 	first, stride int
+	axis          *inputAxis // if it has one, stride is that of its steps
 
 	batch value[T]
 	own   []T // the memory for a batch of floats that is not the caller's slice itself
@@ -28,6 +30,7 @@ type field[T dot.Float] struct {
 type table[T dot.Float] struct {
 	fields []field[T]
 	index  map[string]int
+	axes   []*inputAxis
 	rows   int
 }
 
@@ -38,9 +41,21 @@ func newTable[T dot.Float](g *graph.Graph[T]) table[T] {
 			Field: in.Field, exact: g.Nodes[in.Node].Type == graph.Int, needed: uses[in.Node] > 0, batch: value[T]{name: in.Name, width: in.Width},
 		})
 		t.index[in.Name] = i
+		if f := &t.fields[i]; in.Axis != "" {
+			f.axis = t.axisNamed(in.Axis)
+			f.axis.needed, f.batch.extent = slices.Contains(g.NeededAxes(), g.AxisNamed(in.Axis)), &f.axis.batch
+		}
 	}
 	delete(t.index, t.want().Name)
 	return t
+}
+
+func (t *table[T]) axisNamed(name string) *inputAxis {
+	if i := slices.IndexFunc(t.axes, func(a *inputAxis) bool { return a.source.axis == name }); i >= 0 {
+		return t.axes[i]
+	}
+	t.axes = append(t.axes, &inputAxis{source: extent{axis: name}})
+	return t.axes[len(t.axes)-1]
 }
 
 func (t *table[T]) want() *field[T] { return &t.fields[len(t.fields)-1] }
@@ -49,6 +64,9 @@ func (t *table[T]) inputs() []field[T] { return t.fields[:len(t.fields)-1] }
 
 // bindRows takes rows of floats, as [forward.Network.Run] does.
 func (t *table[T]) bindRows(in, want []T) error {
+	if t.axes != nil {
+		return errors.New("the network has an open axis, which a row of floats cannot hold: use StepFields or FitFields")
+	}
 	width := t.want().Offset
 	t.rows = len(in) / width
 	if t.rows == 0 || len(in) != t.rows*width {
@@ -69,10 +87,23 @@ func (t *table[T]) bindRows(in, want []T) error {
 }
 
 // bindFields takes slices by name, as [forward.Network.RunFields] does.
-func (t *table[T]) bindFields(in []forward.Data, want []T) error {
-	t.rows = len(want) / t.want().Width
-	if t.rows == 0 || len(want) != t.rows*t.want().Width {
+func (t *table[T]) bindFields(pass *network.Network[T], in []forward.Data, want []T) error {
+	runs := len(want) / t.want().Width
+	if runs == 0 || len(want) != runs*t.want().Width {
 		return fmt.Errorf("want has %d elements, which is not one or more rows of %d", len(want), t.want().Width)
+	}
+	rows, err := t.measure(pass, in)
+	if t.want().axis == nil {
+		rows = runs
+	}
+	if err != nil {
+		return err
+	}
+	if err := t.setRows(rows); err != nil {
+		return err
+	}
+	if steps := t.want().runsIn(rows); steps != runs {
+		return fmt.Errorf("want has %d elements, but needs %d for each of the %d steps", len(want), t.want().Width, steps)
 	}
 	for _, d := range in {
 		if err := t.bindField(d); err != nil {
@@ -98,16 +129,26 @@ func (t *table[T]) bindField(d forward.Data) error {
 		return fmt.Errorf("input %q is given twice", name)
 	case (kind == graph.Text) != (f.Type == graph.Text):
 		return fmt.Errorf("input %q is of type %v, but its slice is of type %v", name, f.Type, kind)
-	case int64(length) != int64(t.rows)*int64(f.Width) && length != f.Width:
+	case f.axis != nil && !f.axis.needed:
+		f.bind(d, 0, 0)
+	case int64(length) != int64(f.runsIn(t.rows))*int64(f.Width) && length != f.runsIn(1)*f.Width:
 		return fmt.Errorf("input %q has %d elements, but needs %d for each of the %d rows of want, or for one row that all share", name, length, f.Width, t.rows)
 	case kind == graph.Float && network.Values[T](d, kind) == nil:
 		return fmt.Errorf("input %q must be given as %T, in which the network computes", name, T(0))
-	case length == f.Width:
+	case int64(length) != int64(f.runsIn(t.rows))*int64(f.Width):
 		f.bind(d, 0, 0)
 	default:
 		f.bind(d, 0, f.Width)
 	}
 	return nil
+}
+
+// runsIn returns how many runs of its width the field has in the caller's first rows.
+func (f *field[T]) runsIn(rows int) int {
+	if f.axis == nil {
+		return rows
+	}
+	return f.axis.source.start(rows)
 }
 
 func (f *field[T]) bind(source forward.Data, first, stride int) {
@@ -130,10 +171,23 @@ func (t *table[T]) take(rows []int) (count int) {
 	if count = len(rows); rows == nil {
 		count = t.rows
 	}
+	for _, a := range t.axes {
+		a.take(rows, count)
+	}
 	for i := range t.fields {
 		t.fields[i].take(rows, count)
 	}
 	return count
+}
+
+// block sets in to the rows from ≤ r < to of the batch.
+func (t *table[T]) block(in []forward.Data, from, to int) {
+	for i := range in {
+		f := &t.fields[i]
+		if in[i] = f.batch.data(from, to); f.axis != nil {
+			in[i] = in[i].WithLengths(f.axis.batch.lengths[from:to])
+		}
+	}
 }
 
 func (f *field[T]) take(rows []int, count int) {
@@ -163,7 +217,9 @@ func (f *field[T]) take(rows []int, count int) {
 }
 
 // start returns where row r of a batch starts in the source.
-func (f *field[T]) start(rows []int, r int) int { return f.first + callerRow(rows, r)*f.stride }
+func (f *field[T]) start(rows []int, r int) int {
+	return f.first + f.runsIn(callerRow(rows, r))*f.stride
+}
 
 func callerRow(rows []int, r int) int {
 	if rows != nil {
@@ -176,6 +232,10 @@ func callerRow(rows []int, r int) int {
 func takeRows[T dot.Float, E network.Element](f *field[T], dst, src []E, rows []int) {
 	switch {
 	case src == nil:
+	case f.axis != nil:
+		for r := range f.axis.batch.lengths {
+			copy(dst[f.batch.start(r):f.batch.start(r+1)], src[f.start(rows, r):])
+		}
 	case f.Width == 1:
 		for r := range dst {
 			dst[r] = src[f.start(rows, r)]
@@ -189,7 +249,10 @@ func takeRows[T dot.Float, E network.Element](f *field[T], dst, src []E, rows []
 
 // convertRows fills the floats of a batch from src, if there is one.
 func convertRows[T dot.Float, E int64 | bool](f *field[T], src []E, rows []int, convert func(E) T) {
-	for i := 0; src != nil && i < len(f.batch.floats); i++ {
-		f.batch.floats[i] = convert(src[f.start(rows, i/f.Width)+i%f.Width])
+	for r := 0; src != nil && f.batch.start(r) < len(f.batch.floats); r++ {
+		row := f.batch.floats[f.batch.start(r):f.batch.start(r+1)]
+		for i, x := range src[f.start(rows, r):][:len(row)] {
+			row[i] = convert(x)
+		}
 	}
 }

@@ -33,7 +33,7 @@ func (t *Trainer[T]) blame(rows []int) error {
 		return ErrDiverged
 	case at >= 0:
 		return notTheRate{&forward.RowError{
-			Row: callerRow(rows, at/want.Width), Value: "the loss", Problem: "is not finite before any step: the network gives NaN for this row, or its inputs or targets need scaling",
+			Row: callerRow(rows, want.batch.extent.rowOf(at/want.Width)), Value: "the loss", Problem: "is not finite before any step: the network gives NaN for this row, or its inputs or targets need scaling",
 		}}
 	}
 	return notTheRate{errors.New("a gradient is not finite before any step: the network has an infinite slope, or its inputs or targets need scaling")}
@@ -45,7 +45,8 @@ type notTheRate struct{ error }
 func (e notTheRate) Unwrap() []error { return []error{e.error, ErrDiverged} }
 
 func badValue[T dot.Float](f *field[T], at int, rows []int, problem string) error {
+	row := f.batch.extent.rowOf(at / f.Width)
 	return &forward.RowError{
-		Row: callerRow(rows, at/f.Width), Field: f.Name, Column: at % f.Width, Value: fmt.Sprint(f.batch.floats[at]), Problem: problem,
+		Row: callerRow(rows, row), Field: f.Name, Column: at - f.batch.start(row), Value: fmt.Sprint(f.batch.floats[at]), Problem: problem,
 	}
 }

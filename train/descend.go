@@ -46,12 +46,20 @@ func (j *descendJob[T]) Do(member, i int) {
 	width := min(t.width-t.column, block.Strip[T]())
 	for line := t.from; line < t.to; line += block.BlockRows {
 		height := min(t.to-line, block.BlockRows)
-		for k, p := range t.products {
+		started := false
+		for _, p := range t.products {
+			if p.lanes.runs() == 0 { // no row has a step
+				continue
+			}
 			factors := block.Rows[T]{Values: j.one[:]}
 			if p.factors != nil {
 				factors = block.Rows[T]{Values: p.factors.floats[line:], Stride: t.height}
 			}
-			j.kernels.Outer(g, factors, p.lanes.from(t.column), p.lanes.runs(), height, width, k > 0)
+			j.kernels.Outer(g, factors, p.lanes.from(t.column), p.lanes.runs(), height, width, started)
+			started = true
+		}
+		if !started {
+			clear(g)
 		}
 		t.addLookups(g, line, height, width)
 		for c := 0; c < width; c += min(t.panel, width) {

@@ -65,7 +65,7 @@ func (t *Trainer[T]) Fit(ctx context.Context, in, want []T, s Schedule) (History
 
 // FitFields is [Trainer.Fit] for inputs as [forward.Network.RunFields] takes them.
 func (t *Trainer[T]) FitFields(ctx context.Context, in []forward.Data, want []T, s Schedule) (History, error) {
-	return t.fit(ctx, s, func() error { return t.table.bindFields(in, want) })
+	return t.fit(ctx, s, func() error { return t.table.bindFields(t.pass, in, want) })
 }
 
 func (t *Trainer[T]) fit(ctx context.Context, s Schedule, bind func() error) (History, error) {
@@ -172,7 +172,7 @@ func (f *fitting[T]) holdOut(rows []int) error {
 
 func (f *fitting[T]) epoch(ctx context.Context, number int) error {
 	f.random.Shuffle(len(f.training), func(i, j int) { f.training[i], f.training[j] = f.training[j], f.training[i] })
-	p, sum := &f.progress, 0.0
+	p, sum, wanted := &f.progress, 0.0, 0
 	p.Number, p.Done, p.Total, p.Finished = number, 0, len(f.training), false
 	for rows := range slices.Chunk(f.training, f.Batch) {
 		if ctx.Err() != nil {
@@ -183,8 +183,8 @@ func (f *fitting[T]) epoch(ctx context.Context, number int) error {
 			f.failed = rows
 			return err
 		}
-		p.Done, sum = p.Done+len(rows), sum+float64(float64(loss)*float64(len(rows)))
-		p.Loss = sum / float64(p.Done)
+		p.Done, wanted, sum = p.Done+len(rows), wanted+f.wanted(), sum+float64(float64(loss)*float64(f.wanted()))
+		p.Loss = sum / float64(max(wanted, 1))
 		f.report()
 	}
 	if p.Done == 0 {
@@ -211,15 +211,15 @@ func (f *fitting[T]) report() {
 
 // judge returns the loss of the judges, and notes it if they are held out.
 func (f *fitting[T]) judge() (float64, error) {
-	var sum float64
+	sum, wanted := 0.0, 0
 	for rows := range slices.Chunk(f.judges, f.Batch) {
 		loss, err := f.Trainer.run(rows)
 		if err != nil {
 			return 0, err
 		}
-		sum += float64(float64(loss) * float64(len(rows)))
+		sum, wanted = sum+float64(float64(loss)*float64(f.wanted())), wanted+f.wanted()
 	}
-	loss := sum / float64(len(f.judges))
+	loss := sum / float64(max(wanted, 1))
 	if f.progress.ValidationLoss = loss; f.history.HeldOut == nil {
 		f.progress.ValidationLoss = math.NaN()
 	}

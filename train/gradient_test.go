@@ -110,28 +110,45 @@ var refused = map[string]func(*sketch) graph.Value{
 func build(p dot.Path, draw func(*sketch) graph.Value) *forward.Network[float64] {
 	s := &sketch{Builder: graph.NewBuilder[float64]()}
 	s.x = s.Combine(graph.Mul, s.Input("x", graph.Float, 12), s.weights(12))
-	g := must(s.Finish([]graph.Output{{Name: "y", Value: draw(s)}}, graph.Classifier{}))
+	return compile(p, must(s.Finish([]graph.Output{{Name: "y", Value: draw(s)}}, graph.Classifier{})))
+}
+
+func compile(p dot.Path, g *graph.Graph[float64]) *forward.Network[float64] {
 	g.Compact()
 	return (*forward.Network[float64])(must(network.Compile(g, network.Settings{Path: p, Threads: 1})))
 }
 
+// threeRows returns inputs. Along the axis "bag", one row is empty.
+func threeRows(n *forward.Network[float64]) (in []forward.Data) {
+	for i, f := range n.Signature().Inputs {
+		lengths := map[string][]int{"": {1, 1, 1}, "steps": {3, 5, 2}, "bag": {2, 0, 4}}[f.Axis]
+		in = append(in, forward.Floats(f.Name, testkit.Values[float64](100+2*i, (lengths[0]+lengths[1]+lengths[2])*f.Width)))
+		if f.Axis != "" {
+			in[i] = in[i].WithLengths(lengths)
+		}
+	}
+	return in
+}
+
 // checkGradient compares a step of plain SGD with central differences of the squared error.
 func checkGradient(t *testing.T, n *forward.Network[float64]) {
-	const rows, h = 3, 1e-6
-	in, want, out := testkit.Values[float64](100, rows*n.Inputs()), testkit.Values[float64](101, rows*n.Outputs()), make([]float64, rows*n.Outputs())
+	const h = 1e-6
+	in := threeRows(n)
+	out := make([]float64, must(n.OutputSize("y", in)))
+	want := testkit.Values[float64](101, len(out))
 	trainer := must(train.New(n, train.SquaredError, train.SGD{Rate: 1}))
 	before := must(n.Weights())
 	lossAt := func(i int, change float64) (loss float64) {
 		moved := slices.Clone(before)
 		moved[i] += change
 		check(t, n.SetWeights(moved))
-		check(t, n.Run(out, in))
+		check(t, n.RunFields([]forward.Data{forward.Floats("y", out)}, in))
 		for j := range out {
 			loss += (out[j] - want[j]) * (out[j] - want[j]) / float64(len(out))
 		}
 		return loss
 	}
-	loss := must(trainer.Step(in, want))
+	loss := must(trainer.StepFields(in, want))
 	after, every := must(trainer.Weights()), 1
 	if testing.Short() {
 		every += len(before) / 8
@@ -145,14 +162,14 @@ func checkGradient(t *testing.T, n *forward.Network[float64]) {
 
 	// A second step must see the new weights in every copy, as a new trainer does.
 	fresh := must(train.New(must(trainer.Network()), train.SquaredError, train.SGD{Rate: 1}))
-	if _, err := fresh.Step(in, want); err == nil {
-		must(trainer.Step(in, want))
+	if _, err := fresh.StepFields(in, want); err == nil {
+		must(trainer.StepFields(in, want))
 		check(t, testkit.SameBits(must(trainer.Weights()), must(fresh.Weights())))
 	}
 }
 
 func TestGradientsOfEveryKindOfNode(t *testing.T) {
-	var covered [graph.Positions]bool
+	var covered [graph.Kinds]bool
 	cover := func(n *forward.Network[float64]) *forward.Network[float64] {
 		for _, node := range (*network.Network[float64])(n).Structure().Nodes {
 			covered[node.Kind] = true
@@ -164,6 +181,13 @@ func TestGradientsOfEveryKindOfNode(t *testing.T) {
 			t.Run(p.String()+"/"+name, func(t *testing.T) { checkGradient(t, cover(build(p, draw))) })
 		}
 	}
+	for name, draw := range stepSketches {
+		for _, length := range []int{0, 4} {
+			t.Run(fmt.Sprint(name, "/", length), func(t *testing.T) { checkGradient(t, cover(buildSteps(draw, length))) })
+		}
+	}
+	_, err := train.New(cover(buildSteps(recurrence, 0)), train.SquaredError, train.AdamW{})
+	wantError(t, err, "a recurrence has no gradient")
 	for part, draw := range refused {
 		_, err := train.New(cover(build(dot.Generic, draw)), train.SquaredError, train.AdamW{})
 		wantError(t, err, part)

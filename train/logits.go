@@ -10,6 +10,8 @@ import (
 
 var sigmoid, logSoftmax = graph.Named("sigmoid"), graph.Named("log_softmax")
 
+var errProbabilitiesOfSteps = errors.New("the network's output holds probabilities across several steps, which suit no cross-entropy: leave its last softmax or sigmoid out")
+
 // logits returns what a loss is computed from, for the output at a node of g.
 // Any nodes that this takes are added to b, which has resumed g.
 func logits[T dot.Float](b *graph.Builder[T], g *graph.Graph[T], node int, loss Loss) graph.Value {
@@ -18,6 +20,14 @@ func logits[T dot.Float](b *graph.Builder[T], g *graph.Graph[T], node int, loss 
 		node = g.Nodes[node].Operands[0]
 	}
 	n, y := &g.Nodes[node], b.Value(node)
+	if loss != SquaredError && n.Kind == graph.Regroup && n.Domain.IsRow() { // a fixed number of steps, side by side
+		if z, ok := underSigmoid(g, n.Operands[0]); ok && loss == BinaryCrossEntropy {
+			return b.AsRow(b.Value(z), n.Group)
+		}
+		if step := &g.Nodes[n.Operands[0]]; step.Kind == graph.SoftmaxSteps || step.Activation.Function().OnRows || step.Activation == sigmoid {
+			return b.Fail(errProbabilitiesOfSteps)
+		}
+	}
 	isSoftmax := n.Kind == graph.Apply && (n.Activation == graph.Softmax || n.Activation == logSoftmax)
 	z, isSigmoid := underSigmoid(g, node)
 	if isClassifier && !g.Classifier.Multilabel && loss == CrossEntropy {
@@ -27,6 +37,8 @@ func logits[T dot.Float](b *graph.Builder[T], g *graph.Graph[T], node int, loss 
 	switch {
 	case loss == SquaredError:
 		return y
+	case n.Kind == graph.SoftmaxSteps:
+		return b.Fail(errProbabilitiesOfSteps)
 	case loss == BinaryCrossEntropy && (isSoftmax || isPair):
 		return b.Fail(errors.New("the network's probabilities add up to 1, so it needs CrossEntropy, not BinaryCrossEntropy"))
 	case loss == CrossEntropy && (isSigmoid || n.Width == 1):

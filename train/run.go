@@ -19,7 +19,11 @@ const (
 )
 
 func (t *Trainer[T]) threads() int {
-	return int(max(min(t.flops*int64(t.rows)/minSharedFLOPs, int64(min(t.team.Size(), t.rows))), 1))
+	runs := t.rows
+	for _, a := range t.table.axes {
+		runs = max(runs, a.batch.start(t.rows))
+	}
+	return int(max(min(t.flops*int64(runs)/minSharedFLOPs, int64(min(t.team.Size(), t.rows))), 1))
 }
 
 // run computes the loss of some rows of the table, or of all if rows is nil, and the terms of its gradients.
@@ -30,6 +34,9 @@ func (t *Trainer[T]) run(rows []int) (loss T, err error) {
 		if i := slices.IndexFunc(want.batch.floats, func(p T) bool { return p < 0 || p > 1 }); i >= 0 {
 			return 0, badValue(want, i, rows, "is not a probability from 0 to 1")
 		}
+	}
+	if err := t.measureOutputs(); err != nil {
+		return 0, err
 	}
 	for i := range t.outputs {
 		t.outputs[i].resize(t.outputs[i].kind, t.rows)
@@ -48,12 +55,18 @@ func (t *Trainer[T]) run(rows []int) (loss T, err error) {
 		return 0, err
 	}
 	shares := t.outputs[0].floats
-	t.sums.Reduce(kernel.Sum, t.mean[:], shares, len(shares), T(t.rows*t.loss.terms(want.Width)))
+	if len(shares) == 0 { // no row has a step
+		return 0, nil
+	}
+	t.sums.Reduce(kernel.Sum, t.mean[:], shares, len(shares), T(t.wanted()*t.loss.terms(want.Width)))
 	if !graph.IsFinite(t.mean[0]) {
 		return 0, t.blame(rows)
 	}
 	return t.mean[0], nil
 }
+
+// wanted returns how many rows of want the batch has: one for each row, or for each step.
+func (t *Trainer[T]) wanted() int { return t.table.want().batch.extent.start(t.rows) }
 
 // runJob is the team's view of the blocks of a batch.
 type runJob[T dot.Float] Trainer[T]
@@ -61,9 +74,7 @@ type runJob[T dot.Float] Trainer[T]
 func (j *runJob[T]) Do(index, block int) {
 	m := &j.members[index]
 	from, to := int(int64(block)*int64(j.rows)/int64(j.blocks)), int(int64(block+1)*int64(j.rows)/int64(j.blocks))
-	for i := range m.in {
-		m.in[i] = j.table.fields[i].batch.data(from, to)
-	}
+	j.table.block(m.in, from, to)
 	for i := range m.out {
 		m.out[i] = j.outputs[i].data(from, to)
 	}

@@ -22,9 +22,10 @@ func (t *Trainer[T]) Step(in, want []T) (loss T, err error) {
 	return t.with(func() error { return t.table.bindRows(in, want) }, func() (T, error) { return t.step(nil) })
 }
 
-// StepFields is [Trainer.Step] for inputs as [forward.Network.RunFields] takes them.
+// StepFields is [Trainer.Step] for inputs as [forward.Network.RunFields] takes them. If the
+// outputs have an open axis, want has a row for each step, and the loss is a mean over the steps.
 func (t *Trainer[T]) StepFields(in []forward.Data, want []T) (loss T, err error) {
-	return t.with(func() error { return t.table.bindFields(in, want) }, func() (T, error) { return t.step(nil) })
+	return t.with(func() error { return t.table.bindFields(t.pass, in, want) }, func() (T, error) { return t.step(nil) })
 }
 
 // with does some work while the table holds the caller's slices.
@@ -47,11 +48,11 @@ func (t *Trainer[T]) step(rows []int) (T, error) {
 	t.team.Stay(true)
 	defer t.team.Stay(false)
 	loss, err := t.gradients(rows)
-	if err != nil {
+	if err != nil || t.wanted() == 0 {
 		return 0, err
 	}
 	t.steps, t.updated = t.steps+1, true
-	terms := float64(t.rows) * float64(t.loss.terms(t.table.want().Width))
+	terms := float64(t.wanted()) * float64(t.loss.terms(t.table.want().Width))
 	t.update = rounded[T](t.optimizer.update(t.steps, t.rateFactor, losses[t.loss].factor/terms))
 	t.team.Share((*descendJob[T])(t), len(t.tasks), t.threads())
 	t.team.Share((*spreadJob[T])(t), len(t.tensors), t.threads())

@@ -32,7 +32,8 @@ type Trainer[T dot.Float] struct {
 	pass         *network.Network[T]
 	table        table[T]
 	outputs      []value[T]
-	flops        int64       // for each row
+	extents      []*extent   // of the outputs
+	flops        int64       // for each row, or each step
 	operands     []*value[T] // the inputs and outputs that tensors read
 	rows, blocks int         // of the batch at hand
 
@@ -102,7 +103,7 @@ func New[T dot.Float](n *forward.Network[T], loss Loss, o Optimizer, opts ...Opt
 		return nil, err
 	}
 	for _, out := range b.Outputs {
-		t.outputs = append(t.outputs, value[T]{name: out.Name, width: out.Width, kind: out.Type})
+		t.outputs = append(t.outputs, value[T]{name: out.Name, width: out.Width, extent: t.extentOf(out.Field), kind: out.Type})
 	}
 	t.addTensors(b)
 	for range t.team.Size() {

@@ -12,9 +12,10 @@ import (
 
 // A value is an input or an output of the backward pass, for all the rows of a batch.
 type value[T dot.Float] struct {
-	name  string
-	width int
-	kind  graph.Type // tells which of the slices holds it
+	name   string
+	width  int
+	extent *extent
+	kind   graph.Type // tells which of the slices holds it
 
 	floats []T
 	ints   []int64
@@ -25,10 +26,13 @@ type value[T dot.Float] struct {
 	views   []*view[T]
 }
 
+// start returns the index of the first element of a row.
+func (v *value[T]) start(row int) int { return v.extent.start(row) * v.width }
+
 // resize makes room for some rows.
 func (v *value[T]) resize(kind graph.Type, rows int) {
 	v.kind, v.floats = kind, v.floats[:0]
-	switch size := rows * v.width; kind {
+	switch size := v.start(rows); kind {
 	case graph.Int:
 		v.ints = slices.Grow(v.ints[:0], size)[:size]
 	case graph.Text:
@@ -50,11 +54,11 @@ func resized[T dot.Float](s []T, n int) []T {
 func (v *value[T]) data(from, to int) forward.Data {
 	switch v.kind {
 	case graph.Int:
-		return forward.Ints(v.name, v.ints[from*v.width:to*v.width])
+		return forward.Ints(v.name, v.ints[v.start(from):v.start(to)])
 	case graph.Text:
-		return forward.Strings(v.name, v.texts[from*v.width:to*v.width])
+		return forward.Strings(v.name, v.texts[v.start(from):v.start(to)])
 	}
-	return forward.Floats(v.name, v.floats[from*v.width:to*v.width])
+	return forward.Floats(v.name, v.floats[v.start(from):v.start(to)])
 }
 
 // prepare copies some rows to the views, and returns the sum of their squares.
@@ -64,12 +68,12 @@ func (v *value[T]) prepare(path dot.Path, from, to int) float64 {
 	}
 	for _, w := range v.views {
 		if w.stride != w.width {
-			for r := from * v.width / w.width; r < to*v.width/w.width; r++ {
+			for r := v.start(from) / w.width; r < v.start(to)/w.width; r++ {
 				copy(w.padded[r*w.stride:][:w.width], v.floats[r*w.width:])
 			}
 		}
 	}
-	rows := v.floats[from*v.width : to*v.width]
+	rows := v.floats[v.start(from):v.start(to)]
 	return float64(dot.ProductOn(path, rows, rows))
 }
 

@@ -21,7 +21,8 @@ import (
 type benchCommand struct {
 	Model *string `arg:"" optional:"" help:"An ONNX or safetensors file, or a text model's folder (default: dot products and five standard networks)."`
 
-	Rows    []int          `placeholder:"N" default:"1,16,256" help:"The batch sizes (default: ${default})."`
+	Rows    []int          `placeholder:"N" help:"The batch sizes (default: 1,16,256, and 1,16 with open axes)."`
+	Shared  []string       `placeholder:"INPUT" help:"Give these inputs once for all rows of a call, besides those that the file declares so."`
 	Threads int            `placeholder:"N" default:"1" help:"Let each network use this many threads (default: ${default})."`
 	Float64 bool           `name:"float64" help:"Compute in float64 (default: float32, unless the model is float64)."`
 	Filter  *regexp.Regexp `placeholder:"REGEXP" help:"Time only the cases whose name matches, such as image/16 or product/1024."`
@@ -33,7 +34,7 @@ type benchCommand struct {
 }
 
 func (*benchCommand) Help() string {
-	return `Every path that this CPU can use is timed beside the generic one, in alternating turns, and int16 and int8 on the best path, each with its error. --quantize times one of those on every path. A model gets standard normal numbers, and ids and categories that it knows.
+	return `Every path that this CPU can use is timed beside the generic one, in alternating turns, and int16 and int8 on the best path, each with its error. --quantize times one of those on every path. A model gets standard normal numbers, and ids and categories that it knows, and from 8 to 64 steps along an open axis.
 
 Examples:
 
@@ -55,8 +56,8 @@ func (b *benchCommand) Validate() error {
 	if b.Model == nil && b.textFlags != (textFlags{}) {
 		return errNeedsFolder
 	}
-	if b.Model == nil && len(b.Select) > 0 {
-		return errors.New("--select needs a model")
+	if b.Model == nil && len(b.Select)+len(b.Length)+len(b.Shared) > 0 {
+		return errors.New("each of --select, --length and --shared needs a model")
 	}
 	if b.Float64 && b.Quantize != nil {
 		return errors.New("--quantize needs float32, not --float64")
@@ -65,7 +66,11 @@ func (b *benchCommand) Validate() error {
 }
 
 func (b *benchCommand) options() bench.Options {
-	return bench.Options{Rows: b.Rows, Threads: b.Threads, Budget: b.Time, Filter: b.Filter}
+	o := bench.Options{Rows: b.Rows, Threads: b.Threads, Budget: b.Time, Filter: b.Filter, Shared: b.Shared}
+	if b.Rows == nil {
+		o.Rows = []int{1, 16, 256}
+	}
+	return o
 }
 
 func (b *benchCommand) Run(c *console) error {
@@ -101,6 +106,9 @@ func (b *benchCommand) measure(progress io.Writer) (*bench.Report, error) {
 		source = &opened
 	}
 	options := b.options()
+	if source != nil && b.Rows == nil && source.isOpen {
+		options.Rows = options.Rows[:2] // each is dozens of steps
+	}
 	var erase func()
 	options.Progress, erase = caseProgress(progress)
 	defer erase()

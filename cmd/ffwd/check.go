@@ -11,7 +11,7 @@ import (
 
 type checkCommand struct {
 	Model    string `arg:"" help:"An ONNX or safetensors file, or a text model's folder."`
-	Input    string `arg:"" optional:"" help:"A CSV, TSV, JSON Lines or .npy file, or - for standard input (default: 1000 random rows)."`
+	Input    string `arg:"" optional:"" help:"A CSV, TSV, JSON Lines or .npy file, or - for standard input (default: random rows)."`
 	Expected string `arg:"" optional:"" help:"The outputs for those inputs, a classifier's labels, or both, saved from Python in the same formats."`
 
 	Tolerance *float64 `placeholder:"SHARE" help:"The difference allowed, as a share of the largest value of each output (default: 1e-5; 1e-12 for float64; more for 16-bit and quantised models)."`

@@ -85,7 +85,7 @@ func (ch *checker[T]) planComparisons(allowed tolerances) {
 func (ch *checker[T]) compareAll(in *rows[T]) error {
 	for limit := batchRows(ch.model()); ; ch.rows += int64(in.Count) {
 		// The model may object to a row before the one that cannot be read.
-		readErr := in.readUpTo(limit)
+		readErr := in.readBatch(limit)
 		if in.Count == 0 && readErr == nil {
 			break
 		}
@@ -124,6 +124,9 @@ func (ch *checker[T]) compareBatch(in *rows[T]) error {
 			return err
 		} else if n < in.Count {
 			return fmt.Errorf("the expected outputs end after row %d, but the input has more rows", ch.rows+int64(n))
+		}
+		if err := ch.expected.checkSizes(ch.paths[0].fields); err != nil {
+			return err
 		}
 	}
 	for _, c := range ch.comparisons {

@@ -53,13 +53,23 @@ type results[T dot.Float] struct {
 
 // A deviation is the worst difference within one output.
 type deviation struct {
-	largest   float64 // the largest finite magnitude in the reference
-	worst     float64 // infinite where values that must be equal are not
-	discrete  bool    // the values are ids or text
-	changed   int64   // of those
-	row       int64
-	column    int
-	got, want string
+	largest      float64 // the largest finite magnitude in the reference
+	worst        float64 // infinite where values that must be equal are not
+	discrete     bool    // the values are ids or text
+	changed, all int64   // of those
+	row          int64
+	column       int // in its field
+	field        forward.Field
+	got, want    string
+}
+
+// place says where the worst difference is, given the names of the columns of a table.
+func (d deviation) place(names []string) string {
+	if d.field.Axis != "" {
+		return fmt.Sprintf("row %d, value %d of %s", d.row+1, d.column+1, cli.Printable(d.field.Name))
+	}
+	column := d.field.Offset + d.column
+	return fmt.Sprintf("row %d, column %d (%s)", d.row+1, column+1, names[column])
 }
 
 // share is the worst difference as a share of the largest reference value.
@@ -96,8 +106,10 @@ func (c *comparison[T]) update(rows int) {
 func (c *comparison[T]) compareOutput(d *deviation, got, want *batch.Values[T]) {
 	note := func(i int, distance float64, gotText, wantText string) {
 		d.worst, d.got, d.want = distance, gotText, wantText
-		d.row, d.column = c.rows+int64(i/got.Width), got.Offset+i%got.Width
+		row, column := got.Locate(i)
+		d.row, d.column, d.field = c.rows+int64(row), column, got.Field
 	}
+	d.all += int64(len(got.Floats) + len(got.Ints) + len(got.Texts))
 	noteChange := func(i int, gotText, wantText string) {
 		if d.changed++; d.changed == 1 {
 			note(i, math.Inf(1), gotText, wantText)
@@ -159,7 +171,7 @@ func (c *comparison[T]) report(l *cli.Listing, names []string) (failure error) {
 		d := slices.MaxFunc(c.outputs, func(a, b deviation) int { return cmp.Compare(a.share(), b.share()) })
 		worst := "all equal"
 		if d.worst > 0 {
-			worst = fmt.Sprintf("row %d, column %d (%s): %s instead of %s", d.row+1, d.column+1, names[d.column], d.got, d.want)
+			worst = fmt.Sprintf("%s: %s instead of %s", d.place(names), d.got, d.want)
 		}
 		allowed := c.tolerance
 		if allowed == notGross {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/jsonl"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
@@ -134,4 +135,17 @@ func (e *expectation[T]) read(count int) (int, error) {
 		}
 	}
 	return e.rows.Count, err
+}
+
+// checkSizes makes sure that each row has as many steps as the model gives.
+func (e *expectation[T]) checkSizes(got []batch.Values[T]) error {
+	for row, line := range e.rows.Lines {
+		for i := range e.fields {
+			if want := &e.fields[i]; want.Start(row+1) != got[i].Start(row+1) {
+				return fmt.Errorf("%s: the number of values is %d, but the model gives %d",
+					e.rows.source.place(line, category.Place{Field: i, Column: -1}), want.Start(row+1)-want.Start(row), got[i].Start(row+1)-want.Start(row))
+			}
+		}
+	}
+	return nil
 }

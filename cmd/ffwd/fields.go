@@ -85,3 +85,18 @@ func jsonKeys(signature forward.Signature) (keys []string) {
 	}
 	return keys
 }
+
+func firstOpen(fields []forward.Field) (forward.Field, bool) {
+	if i := slices.IndexFunc(fields, func(f forward.Field) bool { return f.Axis != "" }); i >= 0 {
+		return fields[i], true
+	}
+	return forward.Field{}, false
+}
+
+// checkFlat refuses fields that a table or an array cannot hold.
+func checkFlat(fields []forward.Field) error {
+	if field, ok := firstOpen(fields); ok {
+		return cli.Usagef("%q has the open axis %q, so its rows differ in length: use JSON Lines, or fix the length of the input with --length INPUT=STEPS", field.Name, field.Axis)
+	}
+	return nil
+}

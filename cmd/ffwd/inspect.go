@@ -1,10 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/jsonl"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 )
@@ -60,25 +64,58 @@ func inspect[T dot.Float](source modelSource, c *console) error {
 }
 
 func listFields(l *cli.Listing, title string, fields []forward.Field) {
-	l.Addf("\n%s\tOffset\tWidth\tType", title)
+	_, isOpen := firstOpen(fields)
+	if isOpen {
+		l.Addf("\n%s\tShape\tType", title)
+	} else {
+		l.Addf("\n%s\tOffset\tWidth\tType", title)
+	}
 	for _, field := range fields {
 		holds := field.Type.String()
 		if field.FillsGaps {
 			holds += ", may be missing"
 		}
-		l.Addf("%s\t%d\t%d\t%s", cli.Printable(field.Name), field.Offset, field.Width, holds)
+		switch name := cli.Printable(field.Name); {
+		case field.Axis != "":
+			l.Addf("%s\t%s\t%s", name, cli.Printable(jsonl.Shape(field)), holds)
+		case isOpen:
+			l.Addf("%s\t[%d]\t%s", name, field.Width, holds)
+		default:
+			l.Addf("%s\t%d\t%d\t%s", name, field.Offset, field.Width, holds)
+		}
 	}
 }
 
 func listSteps[T dot.Float](l *cli.Listing, model *forward.Network[T]) {
-	l.Addf("\nStep\tIn\tOut\tParameters\tFLOPs per row")
-	var parameters, flops int64
+	heading := "FLOPs per row"
+	if slices.ContainsFunc(model.Operations(), func(op forward.Operation) bool { return op.Axis != "" }) {
+		heading = "FLOPs per row, by its lengths"
+	}
+	l.Addf("\nStep\tIn\tOut\tParameters\t%s", heading)
+	var parameters int64
+	flops := map[string]int64{} // by what they are multiplied with
 	for _, step := range model.Operations() {
-		l.Addf("%s\t%d\t%d\t%d\t%d", step.Name, step.In, step.Out, step.Parameters, step.FLOPs)
-		flops += int64(step.FLOPs)
+		l.Addf("%s\t%d\t%d\t%d\t%d%s", step.Name, step.In, step.Out, step.Parameters, step.FLOPs, times(step))
+		flops[times(step)] += int64(step.FLOPs)
 	}
 	for _, p := range structure(model).Parameters { // each once, however many steps read it
 		parameters += int64(p.Size())
 	}
-	l.Addf("total\t\t\t%d\t%d", parameters, flops)
+	var terms []string
+	for _, factors := range slices.Sorted(maps.Keys(flops)) {
+		if flops[factors] > 0 {
+			terms = append(terms, fmt.Sprint(flops[factors], factors))
+		}
+	}
+	l.Addf("total\t\t\t%d\t%s", parameters, cmp.Or(strings.Join(terms, " + "), "0"))
+}
+
+// times spells the lengths that a step's FLOPs grow with, as in " × tokens".
+func times(step forward.Operation) (factors string) {
+	for _, axis := range []string{step.Axis, step.InnerAxis} {
+		if axis != "" && step.FLOPs > 0 {
+			factors += " × " + cli.Printable(axis)
+		}
+	}
+	return factors
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/dot"
@@ -28,6 +30,7 @@ type modelFlags struct {
 	Select   []string `group:"Model" placeholder:"OUTPUT" help:"Compute only these outputs, in this order."`
 	Quantize *string  `group:"Model" placeholder:"TYPE" enum:"int16,int8" help:"Run the layers that gain from it on int16 or int8: faster, and less exact."`
 
+	lengthFlags
 	stackFlags
 	textFlags
 }
@@ -37,6 +40,25 @@ func (f modelFlags) quantization() forward.Quantization {
 		return 0
 	}
 	return map[string]forward.Quantization{"int16": forward.Int16, "int8": forward.Int8}[*f.Quantize]
+}
+
+// lengthFlags turn a model with open axes into one whose rows are all alike.
+type lengthFlags struct {
+	Length []inputLength `group:"Model" placeholder:"INPUT=STEPS" help:"Fix the open axis of an input, so that a table or an array can hold its rows."`
+}
+
+type inputLength struct {
+	input string
+	steps int
+}
+
+func (l *inputLength) UnmarshalText(text []byte) (err error) {
+	at := bytes.LastIndexByte(text, '=')
+	if l.steps, err = strconv.Atoi(string(text[at+1:])); err != nil || at < 1 || l.steps < 1 {
+		return fmt.Errorf("%q is not an input and a number of steps, as in input_ids=128", text)
+	}
+	l.input = string(text[:at])
+	return nil
 }
 
 type activationList []forward.Activation
@@ -59,15 +81,17 @@ func (l *activationList) UnmarshalText(text []byte) error {
 type modelSource struct {
 	path      string
 	precision onnx.Precision
+	isOpen    bool                      // some input has an open axis
 	stack     *safetensors.Architecture // nil for ONNX
 
 	outputs      []string // none for all
+	lengths      []inputLength
 	quantization forward.Quantization
 }
 
 // open finds out the format and the precision of the model at path.
 func (f modelFlags) open(path string) (modelSource, error) {
-	s := modelSource{path: path, outputs: f.Select, quantization: f.quantization()}
+	s := modelSource{path: path, outputs: f.Select, lengths: f.Length, quantization: f.quantization()}
 	if _, err := os.Stat(path); err == nil && f.textFlags != (textFlags{}) {
 		return s, errNeedsFolder
 	}
@@ -81,6 +105,7 @@ func (f modelFlags) open(path string) (modelSource, error) {
 		err = cli.Usagef("--activations and --layers are for safetensors: an ONNX file states its own")
 	}
 	s.precision = info.Precision
+	_, s.isOpen = firstOpen(info.InputFields)
 	return s, adviseSelection(err)
 }
 
@@ -89,11 +114,14 @@ func (f stackFlags) open(path string) (modelSource, error) {
 	return modelFlags{stackFlags: f}.open(path)
 }
 
-func (s modelSource) selection() []forward.Option {
-	if len(s.outputs) == 0 {
-		return nil
+func (s modelSource) selection() (opts []forward.Option) {
+	if len(s.outputs) > 0 {
+		opts = append(opts, forward.WithOutputs(s.outputs...))
 	}
-	return []forward.Option{forward.WithOutputs(s.outputs...)}
+	for _, l := range s.lengths {
+		opts = append(opts, forward.WithLength(l.input, l.steps))
+	}
+	return opts
 }
 
 // adviseSelection names the flag that gets round an output which cannot be computed.

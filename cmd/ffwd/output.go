@@ -32,6 +32,9 @@ func (p *pipeline[T]) writeText(w io.Writer, extension string) error {
 
 // writeTable writes the kept columns, a classifier's label, and the outputs.
 func (p *pipeline[T]) writeTable(w io.Writer, delimiter byte) error {
+	if err := checkFlat(p.model.Signature().Outputs); err != nil {
+		return err
+	}
 	var names []string
 	for _, name := range p.opts.Keep {
 		names = append(names, cli.Printable(name))
@@ -113,6 +116,9 @@ func (p *pipeline[T]) writeArray(file io.WriterAt) error {
 	var outputs []forward.Field
 	for _, values := range batch.NewOutputs(p.model).Fields {
 		outputs = append(outputs, values.Field)
+	}
+	if err := checkFlat(outputs); err != nil {
+		return err
 	}
 	if field, ok := firstOfType(outputs, forward.Text); ok {
 		return cli.Usagef("the output %q is text, which needs a table, not a .npy array", field.Name)

@@ -20,6 +20,7 @@ type quantizeCommand struct {
 	Tolerance float64  `placeholder:"X" default:"0.001" help:"How far any output may move, as a share of its largest value (default: ${default})."`
 	Select    []string `group:"Model" placeholder:"OUTPUT" help:"Keep only these outputs, in this order."`
 
+	lengthFlags
 	tableFlags
 	stackFlags
 	textFlags
@@ -50,14 +51,13 @@ func (q *quantizeCommand) Run(c *console) error {
 	if isFolder(q.Model) {
 		return q.quantizeText(c)
 	}
-	source, err := modelFlags{stackFlags: q.stackFlags, textFlags: q.textFlags}.open(q.Model)
+	source, err := modelFlags{Select: q.Select, lengthFlags: q.lengthFlags, stackFlags: q.stackFlags, textFlags: q.textFlags}.open(q.Model)
 	if err != nil {
 		return err
 	}
 	if original, err := os.Stat(q.Model); err == nil && isFile(q.Output, original) {
 		return cli.Usagef("--output is the model itself, whose exact weights would be lost")
 	}
-	source.outputs = q.Select
 	model, err := load[float32](source)
 	if err != nil {
 		return err

@@ -56,14 +56,14 @@ func (g *quantizeGuard[T]) check(in, quantized *rows[T]) error {
 func (c *comparison[T]) grossError(names []string) error {
 	const nearTies = 2
 	hasFloats := slices.ContainsFunc(c.outputs, func(d deviation) bool { return !d.discrete })
-	for i, d := range c.outputs {
+	for _, d := range c.outputs {
 		share, of := d.share(), "its size"
 		if d.discrete {
-			share, of = float64(d.changed)/float64(c.rows*int64(c.got.fields[i].Width)), "its values"
+			share, of = float64(d.changed)/float64(d.all), "its values"
 		}
 		if share > grossError && (!d.discrete || !hasFloats && d.changed > nearTies) {
-			return fmt.Errorf("--quantize changes an output by %.0f%% of %s (row %d, %s: %s instead of %s); "+
-				`use "ffwd quantize", which chooses each layer's arithmetic from your rows`, 100*share, of, d.row+1, names[d.column], d.got, d.want)
+			return fmt.Errorf("--quantize changes an output by %.0f%% of %s (%s: %s instead of %s); "+
+				`use "ffwd quantize", which chooses each layer's arithmetic from your rows`, 100*share, of, d.place(names), d.got, d.want)
 		}
 	}
 	return nil

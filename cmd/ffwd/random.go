@@ -11,7 +11,8 @@ import (
 	"github.com/fastforward/fastforward/internal/sample"
 )
 
-const randomRowCount = 1000
+// Rows with open axes are fewer, since each is many steps.
+const randomRowCount, randomSequenceCount = 1000, 30
 
 // A randomSource makes up rows that a model accepts.
 type randomSource[T dot.Float] struct {
@@ -20,7 +21,11 @@ type randomSource[T dot.Float] struct {
 }
 
 func (s *randomSource[T]) next(limit int) (piece[T], error) {
-	first, count := s.made, min(limit, randomRowCount-s.made)
+	total := randomRowCount
+	if _, isOpen := firstOpen(s.model.Signature().Inputs); isOpen {
+		total = randomSequenceCount
+	}
+	first, count := s.made, min(limit, total-s.made)
 	if count == 0 {
 		return nil, io.EOF
 	}
@@ -30,27 +35,29 @@ func (s *randomSource[T]) next(limit int) (piece[T], error) {
 		return nil, fmt.Errorf("%w; name a file of inputs", err)
 	}
 	return func(rows *batch.Rows[T]) error {
-		for i, values := range made {
-			rows.Resize(rows.Count + 1)
-			rows.Lines[rows.Count-1] = first + i + 1
-			for _, field := range rows.Fields {
-				setRow(field, rows.Count-1, values[field.Offset:][:field.Width])
+		for i, row := range made {
+			for f, values := range row {
+				appendRow(&rows.Fields[f], values)
 			}
+			rows.Count, rows.Lines = rows.Count+1, append(rows.Lines, first+i+1)
 		}
 		return nil
 	}, nil
 }
 
-func setRow[T dot.Float](field batch.Values[T], row int, values []sample.Value) {
-	for i, value := range values {
-		switch at := row*field.Width + i; field.Type {
+func appendRow[T dot.Float](field *batch.Values[T], values []sample.Value) {
+	for _, value := range values {
+		switch field.Type {
 		case forward.Float:
-			field.Floats[at] = T(value.Float)
+			field.Floats = append(field.Floats, T(value.Float))
 		case forward.Text:
-			field.Texts[at] = value.Text
+			field.Texts = append(field.Texts, value.Text)
 		default:
-			field.Ints[at] = value.Integer
+			field.Ints = append(field.Ints, value.Integer)
 		}
+	}
+	if field.Axis != "" {
+		field.AddLength(len(values)/field.Width, 1)
 	}
 }
 

@@ -45,8 +45,13 @@ func readAll[T dot.Float](in *input, flags tableFlags, model *forward.Network[T]
 
 // batchRows is enough rows to run at full speed. It is also few enough to take
 // little memory however wide the model, and for threads to share a slow one.
+// With open axes, it counts steps.
 func batchRows[T dot.Float](model *forward.Network[T]) int {
-	const most, fewestAtFullSpeed, maxValues, maxFLOPs = 4096, 64, 1 << 19, 1 << 28
+	const most, maxValues, maxFLOPs = 4096, 1 << 19, 1 << 28
+	fewestAtFullSpeed := 64
+	if _, isOpen := firstOpen(model.Signature().Inputs); isOpen {
+		fewestAtFullSpeed = 512
+	}
 	flops := int64(1)
 	for _, step := range model.Operations() {
 		flops += int64(step.FLOPs)
@@ -61,6 +66,17 @@ func (r *rows[T]) readMore(limit int) error {
 		return err
 	}
 	return decode(r.Rows)
+}
+
+// readBatch replaces the rows with up to limit more. There are none only at the end.
+func (r *rows[T]) readBatch(limit int) (err error) {
+	for r.Resize(0); r.Count == 0 && err == nil; {
+		err = r.readMore(limit)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 // readUpTo replaces the rows with the next count, or as many as are left.
@@ -100,11 +116,7 @@ func newPredictor[T dot.Float](model *forward.Network[T]) *predictor[T] {
 
 // predict runs the model. After an error, it has the results for the rows before the faulty one.
 func (p *predictor[T]) predict(in *rows[T]) error {
-	p.out.Resize(in.Count)
-	if in.Count == 0 {
-		return nil
-	}
-	err := p.model.RunFields(p.out.Data(), in.Data())
+	err := p.out.Run(p.model, in.Rows)
 	if fault, ok := errors.AsType[*forward.RowError](err); ok {
 		err = in.locate(err)
 		in.Resize(fault.Row)

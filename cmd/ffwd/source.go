@@ -40,11 +40,14 @@ func readRows[T dot.Float](in *input, opts table.Options) (rowSource[T], error) 
 }
 
 func newRowSource[T dot.Float](found contents, opts table.Options) (rowSource[T], error) {
-	if found.array != nil {
-		return &arraySource[T]{in: found.input, reader: found.array, fields: opts.Fields, width: rowWidth(opts.Fields)}, found.named(checkArray(found.array, opts))
-	}
 	if found.json != nil {
 		return newJSONSource[T](found, opts)
+	}
+	if err := checkFlat(opts.Fields); err != nil {
+		return nil, err
+	}
+	if found.array != nil {
+		return &arraySource[T]{in: found.input, reader: found.array, fields: opts.Fields, width: rowWidth(opts.Fields)}, found.named(checkArray(found.array, opts))
 	}
 	reader, err := table.NewReader(found.text, opts)
 	return tableSource[T]{found.input, reader}, found.named(err)

@@ -28,7 +28,11 @@ func newJSONSource[T dot.Float](found contents, opts table.Options) (rowSource[T
 }
 
 func (s *jsonSource[T]) next(limit int) (piece[T], error) {
-	chunk, err := s.reader.Next(limit, math.MaxInt)
+	size := math.MaxInt
+	if _, isOpen := firstOpen(s.fields); isOpen { // the limit is then on steps, whose every value takes two bytes or more
+		size = 2 * limit * rowWidth(s.fields)
+	}
+	chunk, err := s.reader.Next(limit, size)
 	return func(rows *batch.Rows[T]) error { return s.in.named(jsonl.Parse(rows, chunk)) }, s.in.named(err)
 }
 
@@ -37,7 +41,7 @@ func (s *jsonSource[T]) place(line int, at category.Place) string {
 		return fmt.Sprintf("%s: line %d", s.in.name, line)
 	}
 	field := s.fields[at.Field]
-	if field.Width == 1 {
+	if field.Width == 1 && field.Axis == "" {
 		at.Column = -1
 	}
 	return s.in.name + ": " + jsonl.Place(line, field.Name, at.Column)

@@ -27,7 +27,7 @@ func (b *benchCommand) benchText(c *console) error {
 	if b.Float64 || b.SVG != nil || b.Filter != nil || b.Query != nil {
 		return cli.Usagef("--float64, --svg, --filter and --query are not for timing a text model")
 	}
-	if slices.Max(b.Rows) > 1<<16 {
+	if slices.Max(b.options().Rows) > 1<<16 {
 		return cli.Usagef("--rows can be at most %d for a text model", 1<<16)
 	}
 	models, err := b.loadArithmetics()
@@ -43,8 +43,8 @@ func (b *benchCommand) benchText(c *console) error {
 	}
 	show, erase := caseProgress(c.stderr)
 	defer erase()
-	for i, rows := range b.Rows {
-		show(i, len(b.Rows), fmt.Sprint(rows, " texts"))
+	for i, rows := range b.options().Rows {
+		show(i, len(b.options().Rows), fmt.Sprint(rows, " texts"))
 		if err := b.raceTexts(&l, models, sampleBatch(models[0].Info(), rows)); err != nil {
 			return err
 		}

@@ -44,8 +44,8 @@ type textSource struct {
 }
 
 func (f modelFlags) openText(path string) (textSource, error) {
-	if len(f.Select)+len(f.Activations)+len(f.Layers) > 0 {
-		return textSource{}, cli.Usagef("--select, --activations and --layers are not for a text model's folder")
+	if len(f.Select)+len(f.Length)+len(f.Activations)+len(f.Layers) > 0 {
+		return textSource{}, cli.Usagef("--select, --length, --activations and --layers are not for a text model's folder")
 	}
 	return textSource{f.textFlags, path, os.DirFS(path), f.quantization()}, nil
 }

@@ -15,6 +15,7 @@ type Samples struct {
 	Rows      int
 	in        []network.Data
 	want, got []network.Data
+	starts    [][]int // of each row in each output, and the end of the last
 }
 
 // A Difference is how far one network's outputs are from the original's. Package forward documents it.
@@ -28,45 +29,44 @@ func NewSamples(n *network.Network[float32], in []network.Data) (*Samples, error
 	if err := n.Check(); err != nil {
 		return nil, err
 	}
-	g, s := n.Structure(), &Samples{in: in}
-	for _, d := range in {
-		name, _, length := network.Describe(d)
-		if i := slices.IndexFunc(g.Inputs, func(p graph.Port) bool { return p.Name == name }); i >= 0 {
-			s.Rows = max(s.Rows, length/g.Inputs[i].Width)
-		}
+	s := &Samples{Rows: network.CountRows(n, in), in: in}
+	if err := s.makeRoom(n); err != nil {
+		return nil, err
 	}
-	s.want, s.got = outputsFor(g, s.Rows), outputsFor(g, s.Rows)
 	if err := n.RunFields(s.want, in); err != nil {
 		return nil, err
 	}
 	for r := range s.Rows {
-		if s.isFinite(g, r) {
+		if s.isFinite(r) {
 			return s, nil
 		}
 	}
 	return nil, errors.New("the samples have no row with finite outputs, so no error can be measured")
 }
 
-func outputsFor(g *graph.Graph[float32], rows int) []network.Data {
-	data := make([]network.Data, len(g.Outputs))
-	for i, out := range g.Outputs {
-		switch kind := g.Nodes[out.Node].Type; kind {
-		case graph.Float:
-			data[i] = network.NewData(out.Name, kind, make([]float32, rows*out.Width))
-		case graph.Int:
-			data[i] = network.NewData(out.Name, kind, make([]int64, rows*out.Width))
-		default:
-			data[i] = network.NewData(out.Name, kind, make([]string, rows*out.Width))
+func (s *Samples) makeRoom(n *network.Network[float32]) (err error) {
+	for _, out := range n.Structure().Outputs {
+		sizes, err := network.RowSizes(n, s.in, s.Rows, out.Axis, out.InnerAxis)
+		if err != nil {
+			return err
 		}
+		starts := make([]int, s.Rows+1)
+		for r, size := range sizes {
+			starts[r+1] = starts[r] + size*out.Width
+		}
+		s.starts = append(s.starts, starts)
 	}
-	return data
+	if s.want, err = network.NewOutputs(n, s.in, s.Rows); err == nil {
+		s.got, err = network.NewOutputs(n, s.in, s.Rows)
+	}
+	return err
 }
 
 func floats(d network.Data) []float32 { return network.Values[float32](d, graph.Float) }
 
-func (s *Samples) isFinite(g *graph.Graph[float32], row int) bool {
-	for i, out := range g.Outputs {
-		if want := floats(s.want[i]); want != nil && !slices.ContainsFunc(want[row*out.Width:][:out.Width], graph.IsFinite[float32]) {
+func (s *Samples) isFinite(row int) bool {
+	for i, starts := range s.starts {
+		if want := floats(s.want[i]); want != nil && !slices.ContainsFunc(want[starts[row]:starts[row+1]], graph.IsFinite[float32]) {
 			return false
 		}
 	}
@@ -83,11 +83,11 @@ func (s *Samples) Compare(n *network.Network[float32]) (d Difference) {
 		got, want := s.got[i], s.want[i]
 		switch kind := g.Nodes[out.Node].Type; {
 		case kind == graph.Int:
-			d.Error = max(d.Error, shareChanged(network.Values[int64](got, kind), network.Values[int64](want, kind), changed))
+			d.Error = max(d.Error, shareChanged(network.Values[int64](got, kind), network.Values[int64](want, kind), s.starts[i], changed))
 		case kind == graph.Text:
-			d.Error = max(d.Error, shareChanged(network.Values[string](got, kind), network.Values[string](want, kind), changed))
+			d.Error = max(d.Error, shareChanged(network.Values[string](got, kind), network.Values[string](want, kind), s.starts[i], changed))
 		case out.Type != graph.Float:
-			d.Error = max(d.Error, shareChanged(floats(got), floats(want), changed))
+			d.Error = max(d.Error, shareChanged(floats(got), floats(want), s.starts[i], changed))
 		default:
 			d.Error = max(d.Error, largestError(floats(got), floats(want)))
 		}
@@ -107,14 +107,16 @@ func (s *Samples) Compare(n *network.Network[float32]) (d Difference) {
 func same[E comparable](a, b E) bool { return a == b || a != a && b != b } //nolint:staticcheck // Only NaN differs from itself.
 
 // shareChanged also marks the rows in which something has changed.
-func shareChanged[E comparable](got, want []E, rows []bool) float64 {
+func shareChanged[E comparable](got, want []E, starts []int, rows []bool) float64 {
 	count := 0
-	for i := range want {
-		if !same(got[i], want[i]) {
-			count, rows[i/(len(want)/len(rows))] = count+1, true
+	for r := range rows {
+		for i := starts[r]; i < starts[r+1]; i++ {
+			if !same(got[i], want[i]) {
+				count, rows[r] = count+1, true
+			}
 		}
 	}
-	return float64(count) / float64(len(want))
+	return float64(count) / float64(max(len(want), 1))
 }
 
 // largestError is a share of the largest finite magnitude in want.

@@ -48,7 +48,7 @@ func (s site[T]) unlessDiscarded(dx graph.Value, group int) graph.Value {
 		return dx
 	}
 	matters := s.dy
-	if group > 1 {
+	if group != 1 {
 		matters = Evaluate(s.Builder, "largest(abs(dy))", group, Names{"dy": s.dy})
 	}
 	return s.Select(matters, dx, s.zeros(1))

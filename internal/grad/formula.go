@@ -12,9 +12,11 @@ import (
 // Names are the values that a formula may name.
 type Names = map[string]graph.Value
 
+const alongSteps = -1
+
 // Evaluate adds the nodes of a formula in the language of [graph.Function.Slope].
 // It may also name a reduction. Those and the functions of rows work on runs of
-// group elements.
+// group elements or, if that is [alongSteps], along the inner axis.
 func Evaluate[T dot.Float](b *graph.Builder[T], f graph.Formula, group int, names Names) graph.Value {
 	name, arguments := f.Split()
 	if arguments == nil {
@@ -35,6 +37,9 @@ func Evaluate[T dot.Float](b *graph.Builder[T], f graph.Formula, group int, name
 		return b.Select(argument(0), argument(1), argument(2))
 	case operator >= 0:
 		return b.Combine(graph.Operator(operator), argument(0), argument(1))
+	case reduction >= 0 && group == alongSteps:
+		x := argument(0)
+		return b.SpreadOuter(b.ReduceSteps(graph.Reduction(reduction), x), x.Domain())
 	case reduction >= 0:
 		return b.Reduce(graph.Reduction(reduction), argument(0), group, 1)
 	}

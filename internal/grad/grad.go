@@ -72,6 +72,8 @@ func Backward[T dot.Float](b *graph.Builder[T], trained map[int]bool, seeds []Se
 		s := site[T]{pass: &p, index: i, n: &g.Nodes[i], y: b.Value(i), dy: p.gradients[b.Value(i)]}
 		switch rule := rules[T]()[s.n.Kind]; {
 		case !p.moves[s.y] || s.dy == graph.Value{}:
+		case s.n.Kind == graph.Recur || s.n.Kind == graph.State:
+			s.refuse("a recurrence")
 		case rule == nil:
 			s.refuse("a conversion to integers or categories")
 		default:
@@ -124,13 +126,16 @@ type site[T dot.Float] struct {
 func (s site[T]) operand(i int) graph.Value { return s.Value(s.n.Operands[i]) }
 
 // give adds to the gradient of an operand, unless nothing trained comes before
-// it. An operand that was stretched gets the sum over its copies.
+// it. An operand that was stretched or spread gets the sum over its copies.
 func (s site[T]) give(i int, gradient func() graph.Value) {
 	x := s.operand(i)
 	if !s.moves[x] {
 		return
 	}
 	dx := gradient()
+	for s.Err() == nil && dx.Domain() != x.Domain() {
+		dx = s.ReduceSteps(graph.Sum, dx)
+	}
 	if copies := dx.Width() / x.Width(); copies > 1 {
 		dx = s.Reduce(graph.Sum, dx, copies, 1)
 	}

@@ -25,6 +25,17 @@ func rules[T dot.Float]() [graph.Kinds]func(site[T]) {
 		graph.Pick:        site[T].pick,
 		graph.Scatter:     site[T].scatter,
 		graph.KeepWinner:  site[T].passOn,
+
+		graph.Spread:       site[T].spread,
+		graph.ReduceSteps:  site[T].reduceSteps,
+		graph.RunningSum:   site[T].runningSum,
+		graph.TakeSteps:    site[T].takeSteps,
+		graph.JoinSteps:    site[T].joinSteps,
+		graph.Window:       site[T].window,
+		graph.Regroup:      site[T].regroup,
+		graph.Scores:       site[T].scores,
+		graph.SoftmaxSteps: site[T].softmaxSteps,
+		graph.Mix:          site[T].mix,
 	}
 }
 

@@ -106,9 +106,16 @@ func (b *Builder[T]) Input(name string, t Type, width int) Value {
 	v := b.add(n)
 	if b.Err() == nil {
 		b.inputs[name] = v.node
-		b.graph.Inputs = append(b.graph.Inputs, Port{Field{Name: name, Width: width, Type: t}, v.node})
+		b.graph.Inputs = append(b.graph.Inputs, Port{Field: Field{Name: name, Width: width, Type: t}, Node: v.node})
 	}
 	return v
+}
+
+// ShareInput sets [Port.Shared] on the input that was added last.
+func (b *Builder[T]) ShareInput() {
+	if b.Err() == nil {
+		b.graph.Inputs[len(b.graph.Inputs)-1].Shared = true
+	}
 }
 
 // InputNamed returns an input that was added earlier.
@@ -143,7 +150,7 @@ func (b *Builder[T]) Finish(outputs []Output, c Classifier) (*Graph[T], error) {
 		if b.loops[out.Value.node] != nil || out.Value.width%max(out.Runs, 1) != 0 {
 			return nil, fmt.Errorf("output %q is part of a recurrence's body, or does not have %d runs", out.Name, out.Runs)
 		}
-		port := Port{Field{Name: out.Name, Width: out.Value.width, Type: out.Type}, out.Value.node}
+		port := Port{Field: Field{Name: out.Name, Width: out.Value.width, Type: out.Type}, Node: out.Value.node}
 		g.setAxes(&port, out.Runs)
 		g.Outputs = append(g.Outputs, port)
 	}

@@ -54,6 +54,12 @@ func (g *Graph[T]) AxisNames(d Domain) (first, second string) {
 	return "", ""
 }
 
+// ColumnOf returns which of the Width elements of a step is at an index in a row of some size.
+func (f Field) ColumnOf(index, size int) int {
+	runs := max(f.Runs, 1)
+	return index/(size/runs)*(f.Width/runs) + index%(f.Width/runs)
+}
+
 // RowWidth returns the width of a row that holds the ports side by side.
 func RowWidth(ports []Port) int {
 	last := ports[len(ports)-1]

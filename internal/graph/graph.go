@@ -30,6 +30,8 @@ type Graph[T dot.Float] struct {
 type Port struct {
 	Field
 	Node int
+	// Shared marks an input that its file declares once for all rows. It changes no result, and tells a benchmark how callers give it.
+	Shared bool
 }
 
 // A Classifier says how to read a label from one output. The zero value is none.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
@@ -18,10 +19,21 @@ type Operation struct {
 }
 
 // Operations returns what the program does to a row, in order.
-func (p *Program[T]) Operations() (operations []Operation) {
+func (p *Program[T]) Operations() []Operation {
+	operations, _ := p.OperationsSharing(nil)
+	return operations
+}
+
+// OperationsSharing sets apart what is done once in a call that shares some inputs between its rows.
+func (p *Program[T]) OperationsSharing(shared []string) (each, once []Operation) {
 	g := p.Graph
+	varies := make([]bool, len(g.Nodes))
+	for _, in := range g.Inputs {
+		varies[in.Node] = !slices.Contains(shared, in.Name)
+	}
 	for i, uses := range g.Uses() {
 		n := &g.Nodes[i]
+		varies[i] = varies[i] || shared == nil || slices.ContainsFunc(n.Operands, func(operand int) bool { return varies[operand] })
 		if uses == 0 || n.Kind == graph.Input || n.Kind == graph.Constant {
 			continue
 		}
@@ -35,9 +47,13 @@ func (p *Program[T]) Operations() (operations []Operation) {
 				op.Parameters += o.Width
 			}
 		}
-		operations = append(operations, op)
+		if varies[i] {
+			each = append(each, op)
+		} else {
+			once = append(once, op)
+		}
 	}
-	return operations
+	return each, once
 }
 
 // workDomain returns what a node does its [flops] for each row of.

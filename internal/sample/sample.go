@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
@@ -38,12 +39,15 @@ func (d domain) draw(random *rand.Rand) Value {
 	return Value{Float: random.NormFloat64()}
 }
 
-// domains returns that of each column in a row of input, from the tables and categories that read it.
-func domains[T dot.Float](g *graph.Graph[T]) []domain {
-	var all []domain
-	for _, in := range g.Inputs {
-		limit := map[graph.Type]int64{graph.Bool: 2, graph.Int: 10}[in.Type]
-		all = append(all, slices.Repeat([]domain{{limit: limit}}, in.Width)...)
+// domains returns that of each column of each input, from the tables and categories that read it.
+func domains[T dot.Float](g *graph.Graph[T]) [][]domain {
+	all := make([][]domain, len(g.Inputs))
+	for i, in := range g.Inputs {
+		d := domain{limit: map[graph.Type]int64{graph.Bool: 2, graph.Int: 10}[in.Type]}
+		if in.Type != graph.Bool && strings.HasSuffix(in.Name, "attention_mask") { // other numbers would overflow
+			d.categories = []Value{whole(1)}
+		}
+		all[i] = slices.Repeat([]domain{d}, in.Width)
 	}
 	for _, n := range g.Nodes {
 		if n.Kind != graph.Lookup && n.Kind != graph.Encode {
@@ -56,8 +60,8 @@ func domains[T dot.Float](g *graph.Graph[T]) []domain {
 		}
 		for i := range g.Nodes[n.Operands[0]].Width {
 			// Nodes are in order, so an encoder is met before the table that its result indexes.
-			if input, column, ok := g.Origin(n.Operands[0], 0, i); ok && all[g.Inputs[input].Offset+column].categories == nil {
-				all[g.Inputs[input].Offset+column] = d
+			if input, column, ok := g.Origin(n.Operands[0], 0, i); ok && all[input][column].categories == nil {
+				all[input][column] = d
 			}
 		}
 	}
@@ -79,59 +83,102 @@ func categories[T dot.Float](g *graph.Graph[T], p *graph.Parameter[T]) []Value {
 	return values
 }
 
+// A Row holds the elements of each input.
+type Row [][]Value
+
+// The lengths of a row along each open axis, where the network allows them: those of a sentence.
+const fewestSteps, mostSteps = 8, 64
+
+// A maker narrows its choices whenever the network refuses a row.
+type maker struct {
+	inputs            []forward.Field
+	columns           [][]domain
+	shortest, longest int
+	random            *rand.Rand
+}
+
 // Rows returns count rows that the network accepts. Floats are standard normal,
 // and ids and categories are drawn evenly from those that it knows.
-func Rows[T dot.Float](net *forward.Network[T], count int, seed uint64) ([][]Value, error) {
-	signature, columns := net.Signature(), domains((*network.Network[T])(net).Structure())
-	inputs, out := signature.Inputs, Data[T](signature.Outputs, [][]Value{make([]Value, net.Outputs())})
-	random := rand.New(rand.NewPCG(seed, 0))
-	rows := make([][]Value, count)
-	for r := range rows {
-		row := make([]Value, len(columns))
-		for attempt := 0; ; attempt++ {
-			for i, d := range columns {
-				row[i] = d.draw(random)
-			}
-			err := net.RunFields(out, Data[T](inputs, [][]Value{row}))
-			if err == nil {
-				break
-			}
-			fault, ok := errors.AsType[*forward.RowError](err)
-			if !ok || attempt > 100+20*len(columns) {
-				return nil, fmt.Errorf("cannot make up an input that the model accepts: %w", err)
-			}
-			// Where a column is added to an offset, its ids end before the table does.
-			if i := slices.IndexFunc(inputs, func(f forward.Field) bool { return f.Name == fault.Field }); i >= 0 {
-				if column := inputs[i].Offset + fault.Column; row[column].Integer > 0 {
-					columns[column].limit = row[column].Integer
-				}
-			}
+func Rows[T dot.Float](net *forward.Network[T], count int, seed uint64) ([]Row, error) {
+	inner := (*network.Network[T])(net)
+	m := maker{net.Signature().Inputs, domains(inner.Structure()), fewestSteps, mostSteps, rand.New(rand.NewPCG(seed, 0))}
+	rows := make([]Row, 0, count)
+	for refusals := 0; len(rows) < count; {
+		row := m.draw()
+		in := Data[T](m.inputs, []Row{row})
+		out, err := network.NewOutputs(inner, in, 1)
+		if err == nil {
+			err = net.RunFields(out, in)
 		}
-		rows[r] = row
+		if err == nil {
+			rows, refusals = append(rows, row), 0
+			continue
+		}
+		fault, ok := errors.AsType[*forward.RowError](err)
+		if refusals++; !ok || refusals > 100+20*net.Inputs() {
+			return nil, fmt.Errorf("cannot make up an input that the model accepts: %w", err)
+		}
+		m.avoid(fault, row)
 	}
 	return rows, nil
 }
 
+func (m *maker) draw() Row {
+	row, lengths := make(Row, len(m.inputs)), map[string]int{"": 1}
+	for i, f := range m.inputs {
+		if _, known := lengths[f.Axis]; !known {
+			lengths[f.Axis] = m.shortest + m.random.IntN(m.longest-m.shortest+1)
+		}
+		row[i] = make([]Value, lengths[f.Axis]*f.Width)
+		for j := range row[i] {
+			row[i][j] = m.columns[i][graph.Field(f).ColumnOf(j, len(row[i]))].draw(m.random)
+		}
+	}
+	return row
+}
+
+func (m *maker) avoid(fault *forward.RowError, row Row) {
+	i := slices.IndexFunc(m.inputs, func(f forward.Field) bool { return f.Name == fault.Field })
+	switch {
+	case strings.HasPrefix(fault.Problem, "is too short"):
+		m.shortest = min(2*m.shortest, 1<<16)
+		m.longest = max(m.longest, m.shortest)
+	case i < 0 || fault.Column < 0: // such as a position beyond its table
+		m.longest = max(m.longest*3/4, 1)
+		m.shortest = min(m.shortest, m.longest)
+	case fault.Column < len(row[i]) && row[i][fault.Column].Integer > 0:
+		// Where a column is added to an offset, its ids end before the table does.
+		m.columns[i][graph.Field(m.inputs[i]).ColumnOf(fault.Column, len(row[i]))].limit = row[i][fault.Column].Integer
+	}
+}
+
 // Data lays rows out for RunFields.
-func Data[T dot.Float](fields []forward.Field, rows [][]Value) []forward.Data {
+func Data[T dot.Float](fields []forward.Field, rows []Row) []forward.Data {
 	data := make([]forward.Data, len(fields))
 	for i, f := range fields {
 		switch f.Type {
 		case forward.Float:
-			data[i] = forward.Floats(f.Name, elements(f, rows, func(v Value) T { return T(v.Float) }))
+			data[i] = forward.Floats(f.Name, elements(i, rows, func(v Value) T { return T(v.Float) }))
 		case forward.Text:
-			data[i] = forward.Strings(f.Name, elements(f, rows, func(v Value) string { return v.Text }))
+			data[i] = forward.Strings(f.Name, elements(i, rows, func(v Value) string { return v.Text }))
 		default:
-			data[i] = forward.Ints(f.Name, elements(f, rows, func(v Value) int64 { return v.Integer }))
+			data[i] = forward.Ints(f.Name, elements(i, rows, func(v Value) int64 { return v.Integer }))
+		}
+		if f.Axis != "" {
+			lengths := make([]int, len(rows))
+			for r, row := range rows {
+				lengths[r] = len(row[i]) / f.Width
+			}
+			data[i] = data[i].WithLengths(lengths)
 		}
 	}
 	return data
 }
 
-func elements[E any](f forward.Field, rows [][]Value, convert func(Value) E) []E {
-	all := make([]E, 0, len(rows)*f.Width)
+func elements[E any](field int, rows []Row, convert func(Value) E) []E {
+	all := make([]E, 0, len(rows)*len(rows[0][field]))
 	for _, row := range rows {
-		for _, v := range row[f.Offset:][:f.Width] {
+		for _, v := range row[field] {
 			all = append(all, convert(v))
 		}
 	}

@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ func TestRowsCoverWhatTheModelKnows(t *testing.T) {
 	for column, want := range []int{100, 50, 3, 1000} {
 		seen := map[Value]bool{}
 		for _, row := range rows {
-			seen[row[column]] = true
+			seen[slices.Concat(row...)[column]] = true
 		}
 		if len(seen) != want {
 			t.Errorf("column %d has %d different values, want %d", column, len(seen), want)
@@ -48,5 +49,25 @@ func TestAModelThatAcceptsNothingIsAnError(t *testing.T) {
 	}
 	if _, err := Rows(net, 1, 1); err == nil || !strings.Contains(err.Error(), "cannot divide") {
 		t.Errorf("got error %v", err)
+	}
+}
+
+func TestLengthsSuitTheModel(t *testing.T) {
+	for _, c := range []struct{ positions, window int }{{5, 1}, {1000, 100}} {
+		g := forward.NewGraphOf[float32](forward.Field{Name: "x", Width: 1, Axis: "steps"}, forward.Field{Name: "attention_mask", Width: 1, Axis: "steps"})
+		x := g.Concat(g.Field("x"), g.Field("attention_mask"), g.Lookup(g.Positions(g.Field("x")), make([]float32, c.positions), 1))
+		net, err := g.Build(g.Windows(x, forward.Window{Size: c.window}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows, err := Rows(net, 20, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, row := range rows {
+			if n := len(row[0]); n < c.window || n > c.positions || len(row[1]) != n || row[1][0].Float != 1 {
+				t.Fatalf("%+v: got %v", c, row)
+			}
+		}
 	}
 }

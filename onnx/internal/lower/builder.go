@@ -43,6 +43,7 @@ type builder interface {
 	NameAxis(a graph.Axis, name string)
 
 	InputSteps(name string, t graph.Type, width int, axis graph.Axis, runs int) graph.Value
+	ShareInput()
 	Positions(axis graph.Axis, t graph.Type) graph.Value
 	Length(axis graph.Axis, t graph.Type) graph.Value
 	Spread(x graph.Value, to graph.Domain) graph.Value

@@ -65,9 +65,28 @@ func (l *lowerer) defineInputs(inputs []input) {
 			continue
 		}
 		t := l.computed(in.elem, p, l.InputSteps(in.name, fieldType(in.elem), p.Width, p.Steps[0].Axis, max(p.Steps[0].Outer, 1)))
+		if l.isShared(inputs, i) {
+			l.ShareInput()
+		}
 		l.define(in.name, t)
 		l.notePrecision(t)
 	}
+}
+
+// isShared reports whether an input lacks a batch that others have, as a user [1,8] does beside items [N,6].
+func (l *lowerer) isShared(inputs []input, i int) bool {
+	if l.axes == nil {
+		return !l.inputs[i].HasRows() && l.batch.Size() != sym.One
+	}
+	hasBatch := func(i int) bool {
+		return slices.ContainsFunc(inputs[i].shape.AxesFrom(0), func(axis int) bool { return !inputs[i].shape[axis].IsFixed() && l.axes[i][axis] == "" })
+	}
+	for other := 0; other < len(inputs) && !hasBatch(i); other++ {
+		if hasBatch(other) {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *lowerer) placeInput(i int, in input) sym.Placement {

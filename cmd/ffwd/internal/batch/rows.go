@@ -22,11 +22,40 @@ type Values[T dot.Float] struct {
 	Floats []T
 	Ints   []int64
 	Texts  []string
+
+	// With an open axis, these are the steps of each row along Axis and InnerAxis, the latter 1 if there is none.
+	Lengths, InnerLengths []int
+	ends                  []int // of each row's elements
 }
 
-// Resize keeps the first rows. Any that it adds have arbitrary contents.
+// Start returns the index of a row's first element, or for the row after the last, the number of elements.
+func (v *Values[T]) Start(row int) int {
+	if v.Axis == "" || row == 0 {
+		return row * v.Width
+	}
+	return v.ends[row-1]
+}
+
+// Locate returns the row of an element, and its index within that.
+func (v *Values[T]) Locate(i int) (row, column int) {
+	if row = i / v.Width; v.Axis != "" {
+		row, _ = slices.BinarySearch(v.ends, i+1)
+	}
+	return row, i - v.Start(row)
+}
+
+// AddLength notes the steps of one more row of a field with an open axis.
+func (v *Values[T]) AddLength(steps, innerSteps int) {
+	v.ends = append(v.ends, v.Start(len(v.ends))+steps*innerSteps*v.Width)
+	v.Lengths, v.InnerLengths = append(v.Lengths, steps), append(v.InnerLengths, innerSteps)
+}
+
+// Resize keeps the first rows. Any that it adds have arbitrary contents, and with an open axis must have their lengths.
 func (v *Values[T]) Resize(rows int) {
-	switch n := rows * v.Width; v.Type {
+	if v.Axis != "" {
+		v.Lengths, v.InnerLengths, v.ends = v.Lengths[:rows], v.InnerLengths[:rows], v.ends[:rows]
+	}
+	switch n := v.Start(rows); v.Type {
 	case forward.Float:
 		v.Floats = resized(v.Floats, n)
 	case forward.Text:
@@ -67,8 +96,64 @@ func (r *Rows[T]) Resize(count int) {
 	r.Count, r.Lines = count, resized(r.Lines, count)
 }
 
-// Data returns the rows as RunFields takes them.
+// Append adds a row of other rows, which have the same fields. It leaves out what they keep.
+func (r *Rows[T]) Append(from *Rows[T], row int) {
+	for i := range r.Fields {
+		v, source := &r.Fields[i], &from.Fields[i]
+		switch first, end := source.Start(row), source.Start(row+1); v.Type {
+		case forward.Float:
+			v.Floats = append(v.Floats, source.Floats[first:end]...)
+		case forward.Text:
+			v.Texts = append(v.Texts, source.Texts[first:end]...)
+		default:
+			v.Ints = append(v.Ints, source.Ints[first:end]...)
+		}
+		if v.Axis != "" {
+			v.AddLength(source.Lengths[row], source.InnerLengths[row])
+		}
+	}
+	r.Count, r.Lines = r.Count+1, append(r.Lines, from.Lines[row])
+}
+
+// Run replaces the rows with a model's outputs for some inputs.
+func (r *Rows[T]) Run(model *forward.Network[T], in *Rows[T]) error {
+	r.Resize(0)
+	if in.Count == 0 {
+		return nil
+	}
+	data := in.Data()
+	lengths := map[string][]int{"": slices.Repeat([]int{1}, in.Count)}
+	for i := range r.Fields {
+		v := &r.Fields[i]
+		for _, axis := range []string{v.Axis, v.InnerAxis} {
+			if lengths[axis] == nil {
+				var err error
+				if lengths[axis], err = model.AppendLengths(nil, axis, data); err != nil {
+					r.Resize(0)
+					return err
+				}
+			}
+		}
+		for row := 0; row < in.Count && v.Axis != ""; row++ {
+			v.AddLength(lengths[v.Axis][row], lengths[v.InnerAxis][row])
+		}
+	}
+	r.Resize(in.Count)
+	return model.RunFields(r.slices(), data)
+}
+
+// Data returns the rows as RunFields takes its inputs.
 func (r *Rows[T]) Data() []forward.Data {
+	data := r.slices()
+	for i, field := range r.Fields {
+		if field.Axis != "" {
+			data[i] = data[i].WithLengths(field.Lengths)
+		}
+	}
+	return data
+}
+
+func (r *Rows[T]) slices() []forward.Data {
 	data := make([]forward.Data, len(r.Fields))
 	for i, field := range r.Fields {
 		switch field.Type {

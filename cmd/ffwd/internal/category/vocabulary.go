@@ -76,14 +76,23 @@ type Place struct{ Field, Column int }
 // Vocabularies returns what a model knows in each column that it encodes as text.
 func Vocabularies[T dot.Float](g *graph.Graph[T]) map[Place]Vocabulary {
 	encoders := map[Place][]int{} // the parameters that hold their categories
+	var untraced []int            // those that may serve any column
 	for _, n := range g.Nodes {
 		if n.Kind != graph.Encode || g.Parameters[n.Parameter].Type != graph.Text {
 			continue
 		}
 		for i := range n.Width {
-			if input, column, ok := g.Origin(n.Operands[0], 0, i); ok {
+			input, column, ok := g.Origin(n.Operands[0], 0, i)
+			if ok && g.Nodes[g.Inputs[input].Node].Domain == n.Domain {
 				encoders[Place{input, column}] = append(encoders[Place{input, column}], n.Parameter)
+			} else if !slices.Contains(untraced, n.Parameter) {
+				untraced = append(untraced, n.Parameter)
 			}
+		}
+	}
+	for i, in := range g.Inputs {
+		for column := 0; column < in.Width && in.Type == graph.Text && untraced != nil; column++ {
+			encoders[Place{i, column}] = append(encoders[Place{i, column}], untraced...)
 		}
 	}
 	// The columns of a wide input mostly share one large vocabulary.

@@ -110,6 +110,17 @@ func TestTextStaysAsItIs(t *testing.T) {
 	}
 }
 
+func TestStepsAreNestedInTheFilesOrder(t *testing.T) {
+	opts := Options{Fields: []forward.Field{{Name: "sound", Width: 2, Runs: 2, Axis: "samples"}}}
+	rows, err := read(strings.NewReader(`{"sound":[1,2,3,4,5,6]}`+"\n"+`{"sound":[]}`+"\n"+`{"sound":[[[7],[8]]]}`+"\n"+`{"sound":[[1,2],[3,4],[5,6]]}`), opts, 9)
+	if got := write(rows); got != `{"sound":[[1,2,3],[4,5,6]]}`+"\n"+`{"sound":[[],[]]}`+"\n"+`{"sound":[[7],[8]]}`+"\n" {
+		t.Errorf("got %s", got)
+	}
+	if !strings.Contains(fmt.Sprint(err), "the shape [3, 2], but the model needs [2, samples]") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRecognize(t *testing.T) {
 	for text, want := range map[string]bool{`{"a":1}`: true, "\n {\n \"a\"": true, "[{": true, "{}": true, "{id},x": false, "[cm],x": false, "1,2": false, "": false} {
 		if got := Recognize(bufio.NewReader(strings.NewReader(text))); got != want {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -128,10 +130,49 @@ func (p *parser[T]) value(field int) error {
 	if err := p.array(v, 0); err != nil {
 		return err
 	}
+	if v.Axis != "" {
+		return p.addSteps(v)
+	}
 	if p.count != v.Width {
 		return fmt.Errorf("the number of values is %d, but the model needs %d", p.count, v.Width)
 	}
 	return nil
+}
+
+// addSteps notes the length of a row with an open axis. Pairs of steps count as one long axis.
+func (p *parser[T]) addSteps(v *batch.Values[T]) error {
+	runs, axes := max(v.Runs, 1), 1
+	if v.InnerAxis != "" {
+		axes = 2
+	}
+	if p.count%v.Width != 0 {
+		return fmt.Errorf("the number of values is %d, but the model needs %d for each step", p.count, v.Width)
+	}
+	// Nested arrays show whether the steps are where the model has them.
+	fits := len(p.shape) <= 1 || p.count == 0
+	for i := 0; i+axes <= len(p.shape); i++ {
+		fits = fits || product(p.shape[:i]) == runs && product(p.shape[i+axes:]) == v.Width/runs
+	}
+	if !fits {
+		return fmt.Errorf("the arrays have the shape %s, but the model needs %s", strings.ReplaceAll(fmt.Sprint(p.shape), " ", ", "), Shape(v.Field))
+	}
+	v.AddLength(p.count/v.Width, 1)
+	return nil
+}
+
+func product(sizes []int) int {
+	n := 1
+	for _, size := range sizes {
+		n *= size
+	}
+	return n
+}
+
+// Shape describes the arrays of a field with an open axis, as in "[tokens, 384]".
+func Shape(f forward.Field) string {
+	runs := max(f.Runs, 1)
+	sizes := []string{strconv.Itoa(runs), f.Axis, f.InnerAxis, strconv.Itoa(f.Width / runs)}
+	return "[" + strings.Join(slices.DeleteFunc(sizes, func(size string) bool { return size == "1" || size == "" }), ", ") + "]"
 }
 
 // maxDepth is more axes than any tensor has.

@@ -20,7 +20,7 @@ type Form uint8
 
 // The forms.
 const (
-	Array    Form = iota // its elements
+	Array    Form = iota // its elements, nested as [Shape] says if it has an open axis
 	Booleans             // an array of true and false
 	Single               // its one element
 	Verbatim             // its one element, which is text that holds JSON
@@ -59,16 +59,34 @@ func (m *Member[T]) appendRow(text []byte, row int) []byte {
 	case Single:
 		return m.appendElement(text, row)
 	}
-	return m.appendArray(text, row*m.Values.Width, m.Values.Width)
+	v, shape := &m.Values, make([]int, 0, 4)
+	runs := max(v.Runs, 1)
+	if v.Axis == "" {
+		return m.appendArray(text, v.Start(row), append(shape, v.Width))
+	}
+	if runs > 1 {
+		shape = append(shape, runs)
+	}
+	if shape = append(shape, v.Lengths[row]); v.InnerAxis != "" {
+		shape = append(shape, v.InnerLengths[row])
+	}
+	if v.Width > runs {
+		shape = append(shape, v.Width/runs)
+	}
+	return m.appendArray(text, v.Start(row), shape)
 }
 
-func (m *Member[T]) appendArray(text []byte, first, count int) []byte {
+func (m *Member[T]) appendArray(text []byte, first int, shape []int) []byte {
 	text = append(text, '[')
-	for i := range count {
+	for i := range shape[0] {
 		if i > 0 {
 			text = append(text, ',')
 		}
-		text = m.appendElement(text, first+i)
+		if len(shape) == 1 {
+			text = m.appendElement(text, first+i)
+		} else {
+			text = m.appendArray(text, first+i*product(shape[1:]), shape[1:])
+		}
 	}
 	return append(text, ']')
 }
