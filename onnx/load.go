@@ -85,8 +85,9 @@ func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
 
 // describe returns the graph of the chosen outputs, with the chosen lengths.
 func describe[T dot.Float](src source, s network.Settings) (*graph.Graph[T], Precision, error) {
-	if export.HasOutline(src.Model) {
+	if src.saved != nil {
 		whole := src
+		whole.Model = src.saved
 		if err := whole.readExternal(src.external); err != nil {
 			return nil, 0, err
 		}
@@ -107,5 +108,5 @@ func describe[T dot.Float](src source, s network.Settings) (*graph.Graph[T], Pre
 	if err := src.readExternal(src.external); err != nil {
 		return nil, 0, err
 	}
-	return lower.Model[T](src.Model, src.bytes, s.Lengths)
+	return lower.Model[T](export.WithInfinitiesAsConstants(src.Model), src.bytes, s.Lengths)
 }

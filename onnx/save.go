@@ -41,7 +41,7 @@ func exportNetwork[T dot.Float](n *forward.Network[T]) (*ir.Model, error) {
 	if err := inner.Check(); err != nil {
 		return nil, err
 	}
-	return export.Model(inner.Graph())
+	return export.Model(inner.NarrowGraph())
 }
 
 func writeModel(w io.Writer, m *ir.Model) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fastforward/fastforward/internal/mapped"
 	"github.com/fastforward/fastforward/internal/modelfile"
+	"github.com/fastforward/fastforward/onnx/internal/export"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 	"github.com/fastforward/fastforward/onnx/internal/upgrade"
 )
@@ -14,8 +15,9 @@ import (
 // A source is a decoded model, with its operators in their newest form.
 type source struct {
 	*ir.Model
-	bytes    int64  // of the files read so far
-	external folder // where its external data is
+	saved    *ir.Model // as the file has it, if Save may have written it
+	bytes    int64     // of the files read so far
+	external folder    // where its external data is
 	files    *mapped.Files
 }
 
@@ -74,5 +76,9 @@ func decode(data []byte) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &source{Model: m, bytes: int64(len(data))}, upgrade.Model(m)
+	src := &source{Model: m, bytes: int64(len(data))}
+	if export.IsSaved(m) {
+		src.saved = new(*m)
+	}
+	return src, upgrade.Model(m)
 }

@@ -1,38 +1,70 @@
 package export
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// neverNaN spares the guards for NaN where the reason is plain.
-func neverNaN(n *graph.Node, operands []value) bool {
-	switch {
-	case n.Type != graph.Float, n.Kind == graph.Encode, n.Kind == graph.Convert:
-		return true
-	case n.Kind == graph.Combine && slices.Contains([]graph.Operator{graph.IsGreater, graph.IsGreaterOrEqual, graph.IsEqual}, n.Operator):
-		return true
-	case n.Kind == graph.Gather, n.Kind == graph.Combine && graph.Operators[n.Operator].Compares:
-		return !slices.ContainsFunc(operands, func(v value) bool { return !v.neverNaN })
+// nanGuard is NaN where x has one along its last axis, and else +0: subtracting it
+// changes nothing else. ONNX leaves NaN open for operators that compare.
+const nanGuard = "ReduceSum(Where(IsNaN(x), x, 0), [-1])"
+
+func applyKind[T dot.Float]() kind[T] {
+	k := kind[T]{write: func(w *writer[T], n *graph.Node, in []value) value {
+		f, x := n.Activation.Function(), in[0]
+		if f.OnRows || len(x.dims) == 0 {
+			x = w.cut(x, n.Group)
+		}
+		inputs, labels := []string{x.name}, w.function(f.Name).Attributes
+		var attributes []ir.Attribute
+		for i, p := range n.Activation.Parameters() {
+			if labels != nil {
+				attributes = append(attributes, ir.Float(labels[i], p))
+			} else {
+				inputs = append(inputs, w.number(float64(p)))
+			}
+		}
+		return x.then(w.callWith(f.Name, inputs, attributes...))
+	}}
+	for _, f := range graph.Functions[1:] { // The identity is never a node.
+		header := strings.Join([]string{"x", "a", "b"}[:1+len(f.Defaults)], ", ")
+		k.forms = append(k.forms, form[T]{fmt.Sprintf("%s(%s) = %s", f.Name, header, f.ONNX), func(c *call[T]) tensor {
+			x, parameters := c.in(0), make([]float32, len(f.Defaults))
+			for i := range parameters {
+				if len(c.node.Inputs) == 1 {
+					parameters[i] = c.attribute([]string{"alpha", "beta"}[i], ir.KindFloat).Floats[0]
+				} else {
+					parameters[i] = float32(c.number(1 + i))
+					require(float64(parameters[i]) == c.number(1+i))
+				}
+			}
+			return c.result(x.frame, c.Apply(graph.Named(f.Name, parameters...), x.value, x.last()), x.dims...)
+		}})
 	}
-	return false
+	return k
 }
 
-func (w *writer[T]) apply(n *graph.Node, x value) string {
-	a, b := n.Activation.Arguments()
-	v := variables{map[string]string{"x": w.regroup(x.name, x.width, n.Group)}, map[string]float32{"a": a, "b": b}, n.Group}
-	return w.regroup(w.formula(n.Activation.Function().ONNX, v), n.Group, n.Width)
-}
-
-// standardize avoids LayerNormalization, whose epsilon is a float32, and whose
+// standardizeKind avoids LayerNormalization, whose epsilon is a float32, and whose
 // kernel in ONNX Runtime loses the variance of rows that lie far from zero.
-func (w *writer[T]) standardize(n *graph.Node, x value) string {
-	groups := w.regroup(x.name, x.width, n.Group)
-	centered := w.of("Sub(x, ReduceMean(x, z))", groups, w.list(1))
-	variance := w.of("ReduceMean(Mul(x, x), z)", centered, w.list(1))
-	return w.regroup(w.op("Div", centered, w.of("Sqrt(Add(x, z))", variance, w.number(n.Epsilon))), n.Group, n.Width)
+func standardizeKind[T dot.Float]() kind[T] {
+	return kind[T]{
+		func(w *writer[T], n *graph.Node, in []value) value {
+			x := w.cut(in[0], n.Group)
+			return x.then(w.call("standardize", x.name, w.number(n.Epsilon)))
+		},
+		[]form[T]{{
+			"standardize(x, epsilon) = d = Sub(x, ReduceMean(x, [-1])); Div(d, Sqrt(Add(ReduceMean(Mul(d, d), [-1]), epsilon)))",
+			func(c *call[T]) tensor {
+				x := c.in(0)
+				return c.result(x.frame, c.Standardize(x.value, x.last(), T(c.number(1))), x.dims...)
+			},
+		}},
+	}
 }
 
 // onIntegers holds the operators whose spelling for floats does not suit int64.
@@ -43,50 +75,166 @@ var onIntegers = map[graph.Operator]graph.Formula{
 	graph.Remainder:      "Sub(x, Mul(Div(x, z), z))", // ONNX Runtime takes fmod=1 through float64
 }
 
-func (w *writer[T]) combine(n *graph.Node, x, z value) string {
-	f, special := onIntegers[n.Operator]
-	if !special || x.elements != graph.Int {
-		f = graph.Operators[n.Operator].ONNX
+func combineKind[T dot.Float]() kind[T] {
+	k := kind[T]{write: func(w *writer[T], n *graph.Node, in []value) value {
+		name := graph.Operators[n.Operator].Name
+		if in[0].elements == graph.Int && onIntegers[n.Operator] != "" {
+			name = "integer_" + name
+		}
+		operands, y := w.broadcast(in, n.Width)
+		return y.then(w.call(name, operands...))
+	}}
+	add := func(op graph.Operator, name string, f graph.Formula, types ...graph.Type) {
+		k.forms = append(k.forms, form[T]{fmt.Sprintf("%s(x, z) = %s", name, f), func(c *call[T]) tensor {
+			in, result := c.broadcast(2)
+			require(slices.Contains(types, in[0].Type()))
+			return result(c.Combine(op, in[0], in[1]))
+		}})
 	}
-	return w.of(f, w.stretched(x, n.Width), w.stretched(z, n.Width))
+	for i, info := range graph.Operators {
+		if op := graph.Operator(i); onIntegers[op] == "" {
+			add(op, info.Name, info.ONNX, graph.Float, graph.Int)
+		} else {
+			add(op, info.Name, info.ONNX, graph.Float)
+			add(op, "integer_"+info.Name, onIntegers[op], graph.Int)
+		}
+	}
+	return k
 }
 
-func (w *writer[T]) choose(n *graph.Node, condition, x, z value) string {
-	c := w.stretched(condition, n.Width)
-	chosen := w.op("Where", w.cast(c, ir.Bool), w.stretched(x, n.Width), w.stretched(z, n.Width))
-	if condition.neverNaN || n.Type != graph.Float {
-		return chosen
+func selectKind[T dot.Float]() kind[T] {
+	read := func(ofFloats bool) func(c *call[T]) tensor {
+		return func(c *call[T]) tensor {
+			in, result := c.broadcast(3)
+			require(ofFloats == (in[1].Type() == graph.Float))
+			return result(c.Select(in[0], in[1], in[2]))
+		}
 	}
-	return w.of("Where(IsNaN(x), x, z)", c, chosen)
+	return kind[T]{
+		func(w *writer[T], n *graph.Node, in []value) value {
+			operands, y := w.broadcast(in, n.Width)
+			return y.then(w.call(either(n.Type == graph.Float, "select_or_nan", "select"), operands...))
+		},
+		[]form[T]{
+			{"select(c, x, z) = Where(Cast(c, to=BOOL), x, z)", read(false)},
+			{"select_or_nan(c, x, z) = Where(IsNaN(c), c, Where(Cast(c, to=BOOL), x, z))", read(true)},
+		},
+	}
 }
 
-func (w *writer[T]) reduce(n *graph.Node, x value) string {
-	if n.Type == graph.Int && n.Reduction == graph.Mean {
-		sum := *n
-		sum.Reduction = graph.Sum
-		return w.op("Div", w.reduce(&sum, x), w.list(n.Group))
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
 	}
-	var groups string
-	if n.Stride == 1 {
-		groups = w.regroup(x.name, x.width, n.Group)
-	} else {
-		groups = w.reshape(x.name, n.Group, n.Stride)
-	}
-	result := w.op(graph.Reductions[n.Reduction].ONNX, groups, w.list(1))
-	if n.Reduction == graph.Largest && !x.neverNaN {
-		result = w.keepingNaN(result, groups)
-	}
-	if n.Width == 1 {
-		return result
-	}
-	return w.reshape(result, n.Width)
+	return no
 }
 
-func (w *writer[T]) matMul(n *graph.Node, x, z string) string {
-	p := n.Product
-	if p.Transposed {
-		// Next to the MatMul, ONNX Runtime would fuse this into an operator that it lacks for float64.
-		z = w.node("Transpose", []string{w.reshape(z, p.N, p.K)}, ir.Ints("perm", 0, 2, 1))
+// reductionName is that of a reduction's form. Two of them are spelled otherwise for integers.
+func reductionName(r graph.Reduction, t graph.Type) string {
+	return either(t == graph.Int && (r == graph.Mean || r == graph.Largest), "integer_", "") + graph.Reductions[r].Name
+}
+
+// reductionReader returns a function that gives the forms of reductions their readers.
+func reductionReader[T dot.Float](read func(c *call[T], r graph.Reduction) tensor) func(graph.Reduction, ...graph.Type) func(*call[T]) tensor {
+	return func(r graph.Reduction, types ...graph.Type) func(*call[T]) tensor {
+		return func(c *call[T]) tensor {
+			require(slices.Contains(types, c.in(0).value.Type()))
+			return read(c, r)
+		}
 	}
-	return w.reshape(w.op("MatMul", w.reshape(x, p.M, p.K), w.reshape(z, p.K, p.N)), n.Width)
+}
+
+func reduceKind[T dot.Float]() kind[T] {
+	read := reductionReader(func(c *call[T], r graph.Reduction) tensor {
+		x, axis := c.in(0), c.integer(1)
+		axis += len(x.dims)
+		require(axis >= 0 && axis < len(x.dims))
+		dims := slices.Clone(x.dims)
+		dims[axis] = 1
+		return c.result(x.frame, c.Reduce(r, x.value, x.dims[axis], product(x.dims[axis+1:])), dims...)
+	})
+	return kind[T]{
+		func(w *writer[T], n *graph.Node, in []value) value {
+			name := reductionName(n.Reduction, n.Type)
+			if n.Stride == 1 {
+				x := w.cut(in[0], n.Group)
+				return x.as(w.call(name, x.name, w.list(-1)), withLast(x.dims, 1)...)
+			}
+			x := w.view(in[0], n.Width/n.Stride, n.Group, n.Stride)
+			return x.as(w.call(name, x.name, w.list(-2)), n.Width/n.Stride, 1, n.Stride)
+		},
+		[]form[T]{
+			{"sum(x, axis) = ReduceSum(x, axis)", read(graph.Sum, graph.Float, graph.Int)},
+			{"product(x, axis) = ReduceProd(x, axis)", read(graph.ProductOf, graph.Float, graph.Int)},
+			{"mean(x, axis) = ReduceMean(x, axis)", read(graph.Mean, graph.Float)},
+			{"integer_mean(x, axis) = Div(ReduceSum(x, axis), Gather(Shape(x), axis))", read(graph.Mean, graph.Int)},
+			{"largest(x, axis) = Sub(ReduceMax(x, axis), ReduceSum(Where(IsNaN(x), x, 0), axis))", read(graph.Largest, graph.Float)},
+			{"integer_largest(x, axis) = ReduceMax(x, axis)", read(graph.Largest, graph.Int)},
+		},
+	}
+}
+
+// withLast returns dims with another length for the last axis.
+func withLast(dims []int, size int) []int { return append(slices.Clone(dims[:len(dims)-1]), size) }
+
+func convertKind[T dot.Float]() kind[T] {
+	read := func(from, to graph.Type) func(c *call[T]) tensor {
+		return func(c *call[T]) tensor {
+			x := c.in(0).typed(from)
+			c.castsIntegers()
+			return c.result(x.frame, c.Convert(x.value, to), x.dims...)
+		}
+	}
+	return kind[T]{
+		func(w *writer[T], n *graph.Node, in []value) value {
+			return in[0].then(w.call(either(n.Type == graph.Int, "to_integers", "to_floats"), in[0].name))
+		},
+		[]form[T]{
+			{"to_integers(x) = Cast(x, to=INT64)", read(graph.Float, graph.Int)},
+			{"to_floats(x) = Cast(x, to=T)", read(graph.Int, graph.Float)},
+		},
+	}
+}
+
+func matMulKind[T dot.Float]() kind[T] {
+	read := func(transposed bool) func(c *call[T]) tensor {
+		return func(c *call[T]) tensor {
+			x, z := c.shaped(0, 3), c.shaped(1, 3)
+			p, k := graph.Product{M: x.dims[1], K: x.dims[2], N: z.dims[2], Transposed: transposed}, z.dims[1]
+			if transposed {
+				c.hasList("perm", swappingLast(z.rank+3)...)
+				k, p.N = p.N, k
+			}
+			require(x.frame == z.frame && x.dims[0] == z.dims[0] && k == p.K)
+			return c.result(x.frame, c.MatMul(x.value, z.value, p), x.dims[0], p.M, p.N)
+		}
+	}
+	return kind[T]{
+		func(w *writer[T], n *graph.Node, in []value) value {
+			p, in := n.Product, w.alike(in)
+			count := n.Width / (p.M * p.N)
+			x := w.view(in[0], count, p.M, p.K)
+			if !p.Transposed {
+				return x.as(w.call("matmul", x.name, w.view(in[1], count, p.K, p.N).name), count, p.M, p.N)
+			}
+			operands := []string{x.name, w.view(in[1], count, p.N, p.K).name}
+			return x.as(w.callWith("matmul_transposed", operands, ir.Ints("perm", swappingLast(x.rank+3)...)), count, p.M, p.N)
+		},
+		[]form[T]{
+			{"matmul(x, z) = MatMul(x, z)", read(false)},
+			{"matmul_transposed(x, z) = MatMul(x, Transpose(z, perm=@))", read(true)},
+		},
+	}
+}
+
+// swappingLast returns the permutation of so many axes that exchanges the last two.
+func swappingLast(rank int) []int64 { return int64s(append(upTo(rank-2), rank-1, rank-2)...) }
+
+// upTo returns 0, 1, … count-1.
+func upTo(count int) []int {
+	list := make([]int, count)
+	for i := range list {
+		list[i] = i
+	}
+	return list
 }

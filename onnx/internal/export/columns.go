@@ -1,6 +1,7 @@
 package export
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/fastforward/fastforward/dot"
@@ -8,11 +9,8 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// A run is the first of some neighbouring columns, and their number.
-type run [2]int
-
-// runsOf returns the columns that a Gather takes from its operands, as they lie side by side.
-func runsOf[T dot.Float](g *graph.Graph[T], n *graph.Node) []run {
+// columnsOf returns the columns that a Gather takes from its operands, as they lie side by side.
+func columnsOf(n *graph.Node, in []value) []int {
 	columns, offset := make([]int, n.Width), 0
 	for i, spans := range n.Spans {
 		for _, s := range spans {
@@ -20,134 +18,97 @@ func runsOf[T dot.Float](g *graph.Graph[T], n *graph.Node) []run {
 				columns[s.To+j] = offset + s.From + j/s.Repeat
 			}
 		}
-		offset += g.Nodes[n.Operands[i]].Width
-	}
-	var runs []run
-	for i, column := range columns {
-		if i > 0 && column == columns[i-1]+1 {
-			runs[len(runs)-1][1]++
-		} else {
-			runs = append(runs, run{column, 1})
-		}
-	}
-	return runs
-}
-
-func columnsOf(runs []run) []int {
-	var columns []int
-	for _, r := range runs {
-		for i := range r[1] {
-			columns = append(columns, r[0]+i)
-		}
+		offset += in[i].width()
 	}
 	return columns
 }
 
-// upTo returns the list 0, 1, … count-1.
-func (w *writer[T]) upTo(count int) string { return w.list(columnsOf([]run{{0, count}})...) }
-
-func (w *writer[T]) gather(n *graph.Node, in []value) string {
-	var names []string
-	width := 0
-	for _, part := range w.alike(in) {
-		names, width = append(names, part.name), width+part.width
+func (w *writer[T]) gather(n *graph.Node, in []value) value {
+	x, columns := w.alike(in)[0], columnsOf(n, in)
+	if len(in) > 1 {
+		width := 0
+		for _, part := range in {
+			width += part.width()
+		}
+		x = x.as(w.call("concat", namesOf(in)...), width)
 	}
-	x := names[0]
-	if len(names) > 1 {
-		x = w.node("Concat", names, ir.Int("axis", 1))
+	for i, column := range columns {
+		if column != columns[0]+i {
+			return x.as(w.call("gather", x.name, w.list(columns...)), n.Width)
+		}
 	}
-	switch runs := runsOf(w.g, n); {
-	case len(runs) > 1:
-		return w.node("Gather", []string{x, w.list(columnsOf(runs)...)}, ir.Int("axis", 1))
-	case n.Width < width:
-		return w.op("Slice", x, w.list(runs[0][0]), w.list(runs[0][0]+n.Width), w.list(1))
+	if n.Width == x.width() {
+		return x
 	}
-	return x
+	return x.as(w.call("slice", x.name, w.list(columns[0]), w.list(columns[0]+n.Width), w.list(-1)), n.Width)
 }
 
-// keepingNaN returns result, but NaN wherever x has one along its second
-// axis. ONNX leaves that open for operators that compare.
-func (w *writer[T]) keepingNaN(result, x string) string {
-	return w.op("Sub", result, w.of("ReduceSum(Where(IsNaN(x), x, 0), z)", x, w.list(1)))
+func gatherKind[T dot.Float]() kind[T] {
+	return kind[T]{(*writer[T]).gather, []form[T]{
+		{"concat(parts) = Concat(parts, axis=-1)", func(c *call[T]) tensor {
+			first, parts := c.shaped(0, 1), make([]graph.Value, len(c.node.Inputs))
+			for i := range parts {
+				require(c.in(i).matches(first))
+				parts[i] = c.in(i).value
+			}
+			joined := c.Concat(parts...)
+			return c.result(first.frame, joined, joined.Width())
+		}},
+		{"gather(x, columns) = Gather(x, columns, axis=-1)", func(c *call[T]) tensor {
+			x, columns := c.shaped(0, 1), c.list(1)
+			return c.result(x.frame, c.Gather(x.value, columns), len(columns))
+		}},
+		{"slice(x, from, to, axis) = Slice(x, from, to, axis)", func(c *call[T]) tensor {
+			x, from, to := c.shaped(0, 1), c.integer(1), c.integer(2)
+			require(c.integer(3) == -1)
+			return c.result(x.frame, c.Slice(x.value, from, to), to-from)
+		}},
+	}}
 }
 
-func (w *writer[T]) topK(n *graph.Node, x value) string {
-	groups := w.regroup(x.name, x.width, n.Group)
-	best, positions := w.op("TopK", groups, w.list(n.K)), w.unique("positions")
-	w.Nodes[len(w.Nodes)-1].Outputs = []string{best, positions}
-	both := w.node("Concat", []string{best, w.cast(positions, w.float)}, ir.Int("axis", 1))
-	return w.regroup(w.keepingNaN(both, groups), 2*n.K, n.Width)
+// topKKind spells the best one as ArgMax, which every runtime has, and which takes an empty batch.
+func topKKind[T dot.Float]() kind[T] {
+	const both = "Sub(Concat(best, Cast(at, to=T), axis=-1), " + nanGuard + ")"
+	read := func(c *call[T], k int) tensor {
+		x := c.in(0)
+		return c.result(x.frame, c.TopK(x.value, x.last(), k), withLast(x.dims, 2*k)...)
+	}
+	return kind[T]{
+		func(w *writer[T], n *graph.Node, in []value) value {
+			x := w.cut(in[0], n.Group)
+			if n.K == 1 {
+				return x.as(w.call("best", x.name), withLast(x.dims, 2)...)
+			}
+			return x.as(w.call("top_k", x.name, w.list(n.K)), withLast(x.dims, 2*n.K)...)
+		},
+		[]form[T]{
+			{"best(x) = at = ArgMax(x, axis=-1); best = GatherElements(x, at, axis=-1); " + both, func(c *call[T]) tensor { return read(c, 1) }},
+			{"top_k(x, k) = best, at = TopK(x, k); " + both, func(c *call[T]) tensor { return read(c, c.integer(1)) }},
+		},
+	}
 }
 
-// indices returns positions as integers, in rows of the width, with 0 for NaN.
-// If some may be NaN and the result is of floats, gaps is NaN there and else +0:
-// subtracting it changes nothing else.
-func (w *writer[T]) indices(at value, width int, result graph.Type) (indices, gaps string) {
-	x := w.regroup(at.name, at.width, width)
-	if at.elements == graph.Int {
-		return x, ""
-	}
-	if !at.neverNaN && result == graph.Float {
-		gaps, x = w.op("Sub", x, x), w.of("Where(IsNaN(x), 0, x)", x, "")
-	}
-	return w.cast(x, ir.Int64), gaps
-}
-
-func (w *writer[T]) lookUp(n *graph.Node, ids value) string {
-	p := &w.g.Parameters[n.Parameter]
-	indices, gaps := w.indices(ids, ids.width, n.Type)
-	if n.Type == graph.Text && p.Columns > 1 {
-		// Of each row of strings, ONNX Runtime gathers only the first.
-		starts := w.op("Mul", w.reshape(indices, 1), w.list(p.Columns))
-		return w.reshape(w.op("Gather", w.parameter(n.Parameter, p.Size()), w.op("Add", starts, w.upTo(p.Columns))), n.Width)
-	}
-	rows := w.op("Gather", w.parameter(n.Parameter, p.Rows, p.Columns), indices)
-	if gaps != "" {
-		rows = w.op("Sub", rows, w.reshape(gaps, ids.width, 1))
-	}
-	return w.reshape(rows, n.Width)
-}
-
-func (w *writer[T]) pick(n *graph.Node, in []value) string {
-	x, at := in[0], in[1]
-	each := at.width / (x.width / n.Group)
-	indices, gaps := w.indices(at, each, n.Type)
-	picked := w.node("GatherElements", []string{w.regroup(x.name, x.width, n.Group), indices}, ir.Int("axis", 1))
-	if gaps != "" {
-		picked = w.op("Sub", picked, gaps)
-	}
-	return w.regroup(picked, each, n.Width)
-}
-
-func (w *writer[T]) scatter(n *graph.Node, in []value) string {
-	x, at, updates := in[0], in[1], in[2]
-	each := at.width / (x.width / n.Group)
-	attributes := []ir.Attribute{ir.Int("axis", 1)}
-	if n.Accumulate {
-		attributes = append(attributes, ir.Text("reduction", graph.Operators[n.Operator].Name))
-	}
-	indices, gaps := w.indices(at, each, n.Type)
-	inputs := []string{w.regroup(x.name, x.width, n.Group), indices, w.regroup(updates.name, updates.width, each)}
-	result := w.node("ScatterElements", inputs, attributes...)
-	if gaps != "" {
-		result = w.op("Sub", result, w.op("ReduceSum", gaps, w.list(1)))
-	}
-	return w.regroup(result, n.Group, n.Width)
-}
-
-func (w *writer[T]) keepWinner(in []value) string {
-	scores, raw, axis := in[0], in[1].name, ir.Int("axis", 1)
+func keepWinnerKind[T dot.Float]() kind[T] {
 	epsilon, tiny, huge := 0x1p-52, math.SmallestNonzeroFloat64, math.MaxFloat64
-	if w.float == ir.Float32 {
+	if ir.FloatType[T]() == ir.Float32 {
 		epsilon, tiny, huge = 0x1p-23, math.SmallestNonzeroFloat32, math.MaxFloat32
 	}
-	at := w.node("ArgMax", []string{raw}, axis)
-	best := w.node("GatherElements", []string{scores.name, at}, axis)
-	// At 0 the winner rises, unless it is the first.
-	best = w.of("Where(Equal(x, 0), z, x)", best, w.op("Min", w.cast(at, w.float), w.number(tiny)))
-	// Five eighths of epsilon round to one step down, wherever best lies between two powers of two.
-	step := w.op("Mul", w.of("Min(Abs(x), z)", best, w.number(huge)), w.number(epsilon*5/8))
-	below := w.op("Sub", best, w.op("Max", step, w.number(tiny)))
-	limited := w.op("Min", scores.name, w.op("Where", w.op("Less", w.upTo(scores.width), at), below, best))
-	return w.keepingNaN(w.node("ScatterElements", []string{limited, at, best}, axis), raw)
+	// At 0 the winner rises, unless it is the first. Five eighths of epsilon
+	// round to one step down, wherever the best lies between two powers of two.
+	definition := fmt.Sprintf(`keep_winner(scores, x) = at = ArgMax(x, axis=-1); found = GatherElements(scores, at, axis=-1);
+		best = Where(Equal(found, 0), Min(Cast(at, to=T), %[1]v), found);
+		below = Sub(best, Max(Mul(Min(Abs(best), %[2]v), %[3]v), %[1]v));
+		earlier = Less(Range(#0, Squeeze(Shape(scores, start=-1)), #1), at);
+		Sub(ScatterElements(Min(scores, Where(earlier, below, best)), at, best, axis=-1), %[4]s)`, tiny, huge, epsilon*5/8, nanGuard)
+	return kind[T]{
+		func(w *writer[T], _ *graph.Node, in []value) value {
+			in = w.alike(in)
+			return in[0].then(w.call("keep_winner", namesOf(in)...))
+		},
+		[]form[T]{{definition, func(c *call[T]) tensor {
+			scores, raw := c.shaped(0, 1), c.in(1)
+			require(scores.matches(raw))
+			return c.result(scores.frame, c.KeepWinner(scores.value, raw.value), scores.dims...)
+		}}},
+	}
 }

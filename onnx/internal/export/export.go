@@ -1,13 +1,14 @@
-// Package export writes a graph in standard ONNX operators, and reads such a
-// file back to the same graph.
+// Package export writes a graph as standard ONNX, and reads such a file back to the same graph.
 //
-// Every value is a matrix with one row for each row of the batch, or a single
-// row if it depends on no input. The file's metadata holds an outline of the
-// graph, from which [Restore] builds it again.
+// Each node of a file is a [form]: one standard operator, or a call of a local
+// function whose body is made of them. [Restore] knows a form by its operator or
+// by the digest of its body, and builds what that computes. It never runs the
+// writer, and the file's metadata adds only what cannot change a result.
 package export
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/fastforward/fastforward/dot"
@@ -16,24 +17,24 @@ import (
 )
 
 const (
-	opset    = 20 // the first that has Gelu
-	mlDomain = "ai.onnx.ml"
-	mlOpset  = 4 // the first whose LabelEncoder takes float64 and NaN
+	opset     = 20 // the first that has Gelu
+	mlDomain  = "ai.onnx.ml"
+	mlOpset   = 4 // the first whose LabelEncoder takes float64 and NaN
+	ownDomain = "fastforward"
 )
 
-// Model spells g, whose parameters must be filled in. It returns an error if
+// Model writes g, whose parameters must be filled in. It returns an error if
 // the file would exceed a limit of the format or of the loader.
 func Model[T dot.Float](g *graph.Graph[T]) (*ir.Model, error) {
 	w := newWriter(g)
-	w.graph()
-	if w.err != nil {
+	if w.writeGraph(); w.err != nil {
 		return nil, w.err
 	}
-	text, err := json.Marshal(w.outline())
+	encoded, err := json.Marshal(w.notes)
 	if err != nil {
 		return nil, err
 	}
-	w.Metadata = map[string]string{outlineKey: string(text)}
+	w.Metadata = map[string]string{metadataKey: string(encoded)}
 
 	var size int64
 	for _, part := range w.Parts() {
@@ -42,82 +43,39 @@ func Model[T dot.Float](g *graph.Graph[T]) (*ir.Model, error) {
 	switch {
 	case size > ir.MaxFileBytes:
 		return nil, fmt.Errorf("the network takes %d bytes, and an ONNX file cannot exceed 2 GiB", size)
-	case max(len(w.Nodes), len(w.Initializers)) > ir.MaxNodes || entries(&w.Graph) > ir.MaxEntries:
+	case max(w.operators, len(w.Initializers)) > ir.MaxNodes || w.countEntries() > ir.MaxEntries:
 		return nil, fmt.Errorf("the network exceeds what a file may hold: %d operators, and %d names and strings", ir.MaxNodes, ir.MaxEntries)
 	case expansion(g) > allowance(size):
-		return nil, errExpands
+		return nil, errors.New("the network's rows are too wide for a file of its size: it could not be loaded again")
 	}
 	return &w.Model, nil
 }
 
-// entries is at least the number that the loader counts against ir.MaxEntries.
-func entries(g *ir.Graph) int {
-	const each = 8
-	count := each * (len(g.Inputs) + len(g.Outputs))
-	for _, n := range g.Nodes {
-		count += each*(1+len(n.Attributes)) + len(n.Inputs)
-	}
-	for _, t := range g.Tensors() {
-		count += each + len(t.Strings)
+// entriesEach is what the loader counts at most for a node, an attribute or a tensor, beside its lists.
+const entriesEach = 8
+
+// countEntries is at least the number that the loader counts against ir.MaxEntries.
+func (w *writer[T]) countEntries() int {
+	count := w.entries + entriesEach*(len(w.Inputs)+len(w.Outputs))
+	for _, t := range w.Tensors() {
+		count += entriesEach + len(t.Strings)
 	}
 	return count
 }
 
-func (w *writer[T]) graph() {
-	w.nameFields()
-	w.nameLayers()
-	for i := range w.g.Nodes {
-		n := &w.g.Nodes[i]
-		operands := make([]value, len(n.Operands))
-		for j, operand := range n.Operands {
-			// ONNX Runtime cannot fold these two on constants alone. A product also needs equal batches.
-			if operands[j] = w.values[operand]; n.Type == graph.Text || n.Kind == graph.MatMul {
-				operands[j] = w.batched(operands[j])
-			}
-		}
-		v := value{width: n.Width, elements: n.Type, batched: n.Kind == graph.Input || anyBatched(operands)}
-		v.name, v.neverNaN = w.spell(i, n, operands), neverNaN(n, operands)
-		w.values = append(w.values, v)
-	}
-	w.outputs()
-}
+// allowance is the memory that a file may ask for beyond its weights. It is that of the lowering.
+func allowance(fileBytes int64) int64 { return 64<<20 + 64*fileBytes }
 
-func (w *writer[T]) spell(i int, n *graph.Node, in []value) string {
-	switch n.Kind {
-	case graph.Input:
-		return w.input(i)
-	case graph.Constant:
-		return w.parameter(n.Parameter, 1, n.Width)
-	case graph.Dense:
-		return w.dense(n, in[0])
-	case graph.Apply:
-		return w.apply(n, in[0])
-	case graph.Standardize:
-		return w.standardize(n, in[0])
-	case graph.Combine:
-		return w.combine(n, in[0], in[1])
-	case graph.Select:
-		return w.choose(n, in[0], in[1], in[2])
-	case graph.Reduce:
-		return w.reduce(n, in[0])
-	case graph.Gather:
-		return w.gather(n, in)
-	case graph.Convert:
-		return w.cast(in[0].name, w.elementType(n.Type))
-	case graph.Lookup:
-		return w.lookUp(n, in[0])
-	case graph.Encode:
-		return w.encode(n, in[0])
-	case graph.MatMul:
-		return w.matMul(n, in[0].name, in[1].name)
-	case graph.TopK:
-		return w.topK(n, in[0])
-	case graph.Pick:
-		return w.pick(n, w.alike(in))
-	case graph.Scatter:
-		return w.scatter(n, w.alike(in))
-	case graph.KeepWinner:
-		return w.keepWinner(w.alike(in))
+const elementBytes = 8
+
+// expansion is the memory that g needs beyond one copy of its parameters.
+func expansion[T dot.Float](g *graph.Graph[T]) (total int64) {
+	for i := range g.Nodes {
+		n := &g.Nodes[i]
+		total += int64(n.Width) * elementBytes
+		if n.Kind == graph.Encode || n.Kind == graph.Dense && n.IsInteger() {
+			total += int64(g.Parameters[n.Parameter].Size()) * elementBytes
+		}
 	}
-	return w.fail(fmt.Errorf("a node of kind %d cannot be saved", n.Kind))
+	return total
 }

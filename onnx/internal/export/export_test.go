@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,7 +11,10 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/network"
 	"github.com/fastforward/fastforward/internal/testkit"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
 func inBothTypes(t *testing.T, float32, float64 func(*testing.T)) {
@@ -29,7 +33,7 @@ func checkEveryOperation[T dot.Float](t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			n := compile(t, s.finish(t))
 			file := checkRoundTrip(t, n)
-			compare(t, run(t, load[T](t, withoutOutline(t, file))), run(t, n), rounding(n))
+			compare(t, run(t, load[T](t, withoutMetadata(t, file))), run(t, n), rounding(n))
 		})
 	}
 }
@@ -128,7 +132,7 @@ func TestClassifiers(t *testing.T) {
 			g.Classifier, g.Classifier.Output = c, 1
 			n := compile(t, g)
 			file := checkRoundTrip(t, n)
-			for _, loaded := range []*forward.Network[float32]{load[float32](t, file), load[float32](t, withoutOutline(t, file))} {
+			for _, loaded := range []*forward.Network[float32]{load[float32](t, file), load[float32](t, withoutMetadata(t, file))} {
 				scores := []float32{0.3, 0.5, 0.2}
 				if got, want := loaded.Signature(), n.Signature(); !reflect.DeepEqual(got, want) || loaded.LabelOf(scores) != n.LabelOf(scores) {
 					t.Errorf("got %v and label %q, want %v and %q", got, loaded.LabelOf(scores), want, n.LabelOf(scores))
@@ -149,4 +153,57 @@ func TestAwkwardFields(t *testing.T) {
 		{Name: "flag", Value: flag, Type: graph.Bool}, {Name: "count", Value: flag, Type: graph.Int},
 	}
 	checkRoundTrip(t, compile(t, s.finish(t)))
+}
+
+// Without VNNI, ONNX Runtime lets the products of signed weights saturate.
+func TestFixedScalesAreSavedUnsigned(t *testing.T) {
+	b := graph.NewBuilder[float32]()
+	w := &kernel.IntegerWeights{In: 2, Out: 2, Int8: []int8{-128, 127, 0, 5}, Scales: []float32{1, 2}}
+	l := graph.Layer{Matrix: b.Parameter(graph.Parameter[float32]{Rows: 2, Columns: 2, Integer: w}), Bias: graph.None, Scaling: &kernel.FileScaling{Scale: 1, Highest: 255}}
+	g, err := b.Finish([]graph.Output{{Name: "y", Value: b.Dense(b.Input("x", graph.Float, 2), l)}}, graph.Classifier{})
+	must(t, err)
+	stored := decode(t, checkRoundTrip(t, compile(t, g))).Initializers
+	if values, zeros := stored[0], stored[2]; values.Type != ir.Uint8 || !bytes.Equal(values.Data, []byte{0, 255, 128, 133}) || !bytes.Equal(zeros.Data, []byte{128, 128}) {
+		t.Errorf("got weights %v with zero points %v", values, zeros)
+	}
+}
+
+// ONNX Runtime's TopK crashes on an empty batch.
+func TestBestIsSavedAsArgMax(t *testing.T) {
+	s := newSampler[float32](1)
+	s.output(s.TopK(s.values[0], 4, 1))
+	if file := save(t, compile(t, s.finish(t))); bytes.Contains(file, []byte("TopK")) || !bytes.Contains(file, []byte("ArgMax")) {
+		t.Error("the file has a TopK, or no ArgMax")
+	}
+}
+
+// narrowTables looks rows up in a table of each format. The last is also the matrix of a layer.
+func narrowTables(t testing.TB) *forward.Network[float32] {
+	s := newSampler[float32](1)
+	for f := kernel.Float16; f <= kernel.Unsigned16; f++ {
+		table := &kernel.Table{Format: f, Columns: 12, Data: make([]byte, 4*12*f.Size())}
+		for i := range table.Data {
+			table.Data[i] = byte(s.IntN(64) + 128*s.IntN(2))
+		}
+		if f.IsInteger() {
+			table.Grids = []kernel.Grid{{Scale: 0.01, Zero: 3}, {Scale: 0.5}, {Scale: 0.003, Zero: 100}, {Scale: 1}}[:1+int(f)%2*3]
+		}
+		p := s.Parameter(graph.Parameter[float32]{Role: graph.Trained, Rows: 4, Columns: 12, Narrow: table})
+		if s.output(s.Lookup(p, s.positions(2, 4))); f == kernel.Unsigned16 {
+			s.output(s.Dense(s.values[0], graph.Layer{Matrix: p, Bias: graph.None}))
+		}
+	}
+	return compile(t, s.finish(t))
+}
+
+func TestNarrowTablesStayNarrow(t *testing.T) {
+	n := narrowTables(t)
+	file := checkRoundTrip(t, n)
+	for i, p := range (*network.Network[float32])(load[float32](t, file)).NarrowGraph().Parameters {
+		if want := (*network.Network[float32])(n).NarrowGraph().Parameters[i].Narrow; !reflect.DeepEqual(p.Narrow, want) || p.Role == graph.Trained && want == nil {
+			t.Errorf("got %v, want %v", p.Narrow, want)
+		}
+	}
+	compare(t, run(t, load[float64](t, file)), run(t, n), 1e-5)
+	compare(t, run(t, load[float32](t, withoutMetadata(t, file))), run(t, n), 1e-5)
 }

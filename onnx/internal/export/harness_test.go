@@ -2,12 +2,14 @@ package export_test
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +19,7 @@ import (
 	"github.com/fastforward/fastforward/internal/network"
 	"github.com/fastforward/fastforward/internal/testkit"
 	"github.com/fastforward/fastforward/onnx"
+	"github.com/fastforward/fastforward/onnx/internal/export"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -29,9 +32,9 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func compile[T dot.Float](t testing.TB, g *graph.Graph[T]) *forward.Network[T] {
+func compile[T dot.Float](t testing.TB, g *graph.Graph[T], opts ...forward.Option) *forward.Network[T] {
 	t.Helper()
-	settings, err := network.NewSettings[forward.Option](nil)
+	settings, err := network.NewSettings(opts)
 	must(t, err)
 	n, err := network.New(g, settings)
 	must(t, err)
@@ -61,8 +64,8 @@ func decode(t testing.TB, file []byte) *ir.Model {
 	return m
 }
 
-// withoutOutline returns a file that only its operators describe, as to any other runtime.
-func withoutOutline(t testing.TB, file []byte) []byte {
+// withoutMetadata returns a file that only its operators describe, as to any other runtime.
+func withoutMetadata(t testing.TB, file []byte) []byte {
 	m := decode(t, file)
 	m.Metadata = nil
 	return m.Encode()
@@ -78,16 +81,17 @@ type column[T dot.Float] struct {
 	texts  []string
 }
 
-func columns[T dot.Float](fields []forward.Field) (list []column[T], data []forward.Data) {
+// columns returns fields with so many elements each. Integers lie between -ids and ids.
+func columns[T dot.Float](fields []forward.Field, ids int, size func(forward.Field) int) (list []column[T], data []forward.Data) {
 	r := rand.New(rand.NewPCG(2, 3))
 	for _, f := range fields {
 		c := column[T]{Field: f}
-		for range rows * f.Width {
+		for range size(f) {
 			switch n := r.IntN(4001) - 2000; f.Type {
 			case forward.Text:
 				c.texts = append(c.texts, oneOf(r, words...))
 			case forward.Int:
-				c.ints = append(c.ints, int64(n%7))
+				c.ints = append(c.ints, int64(n%ids))
 			case forward.Bool:
 				c.floats = append(c.floats, T(n&1))
 			default:
@@ -106,13 +110,45 @@ func columns[T dot.Float](fields []forward.Field) (list []column[T], data []forw
 	return list, data
 }
 
-// run returns the outputs for rows that depend on the fields alone.
+// runAt returns some inputs, and the outputs for them. The first open axis has one of
+// the lengths in each row, and each further axis has one step more than the one before.
+func runAt[T dot.Float](n *forward.Network[T], ids int, lengths [rows]int) (inputs, outputs []column[T], err error) {
+	steps := map[string][]int{"": slices.Repeat([]int{1}, rows)}
+	inputs, in := columns[T](n.Signature().Inputs, ids, func(f forward.Field) (size int) {
+		if steps[f.Axis] == nil {
+			steps[f.Axis] = slices.Clone(lengths[:])
+			for i := range lengths {
+				lengths[i]++
+			}
+		}
+		for _, count := range steps[f.Axis] {
+			size += count * f.Width
+		}
+		return size
+	})
+	for i, c := range inputs {
+		if c.Axis != "" {
+			in[i] = in[i].WithLengths(steps[c.Axis])
+		}
+	}
+	outputs, out := columns[T](n.Signature().Outputs, ids, func(f forward.Field) (size int) {
+		if err == nil {
+			size, err = n.OutputSize(f.Name, in)
+		}
+		return size
+	})
+	return inputs, outputs, cmp.Or(err, n.RunFields(out, in))
+}
+
+// run returns the outputs for rows that depend on the fields alone. The records of stored files rely on those rows.
 func run[T dot.Float](t testing.TB, n *forward.Network[T]) []column[T] {
 	t.Helper()
-	_, in := columns[T](n.Signature().Inputs)
-	results, out := columns[T](n.Signature().Outputs)
-	must(t, n.RunFields(out, in))
-	return results
+	_, outputs, err := runAt(n, 7, [rows]int{3, 0, 1, 7, 2})
+	if err != nil { // A real model may need longer rows, and smaller ids.
+		_, outputs, err = runAt(n, 2, [rows]int{9, 12, 8, 20, 10})
+	}
+	must(t, err)
+	return outputs
 }
 
 // compare allows floats to differ by tolerance × (1 + their size). With none, it compares bits.
@@ -134,17 +170,33 @@ func compare[T, U dot.Float](t testing.TB, got []column[T], want []column[U], to
 	}
 }
 
+// hasFixedAxis tells of a network whose axes may be merged by loading: those of one fixed length are one.
+func hasFixedAxis[T dot.Float](n *forward.Network[T]) bool {
+	return slices.ContainsFunc((*network.Network[T])(n).Structure().Axes, func(a graph.AxisInfo) bool { return !a.Given && a.From == nil })
+}
+
+func operations[T dot.Float](n *forward.Network[T]) []forward.Operation {
+	list := n.Operations()
+	for i := 0; hasFixedAxis(n) && i < len(list); i++ {
+		list[i].Axis, list[i].InnerAxis = "", ""
+	}
+	return list
+}
+
 // checkRoundTrip checks that n loads back as it is, and returns its file.
 func checkRoundTrip[T dot.Float](t *testing.T, n *forward.Network[T]) []byte {
 	t.Helper()
 	file := save(t, n)
 	writeForCheck(t, n, file)
+	if restore[T](decode(t, file)) == nil {
+		t.Fatal("the file is not restored")
+	}
 	loaded := load[T](t, file)
 	compare(t, run(t, loaded), run(t, n), 0)
 	if got, want := loaded.Signature(), n.Signature(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got signature %v, want %v", got, want)
 	}
-	if got, want := loaded.Operations(), n.Operations(); !reflect.DeepEqual(got, want) {
+	if got, want := operations(loaded), operations(n); !reflect.DeepEqual(got, want) {
 		t.Errorf("got operations %v, want %v", got, want)
 	}
 	got, err := loaded.Weights()
@@ -152,31 +204,41 @@ func checkRoundTrip[T dot.Float](t *testing.T, n *forward.Network[T]) []byte {
 	want, err := n.Weights()
 	must(t, err)
 	must(t, testkit.SameBits(got, want))
-	// The outline holds the names, roles and sharing of the parameters.
-	if !bytes.Equal(save(t, loaded), file) {
+	// The metadata holds the names, roles and sharing of the parameters.
+	if !hasFixedAxis(n) && !bytes.Equal(save(t, loaded), file) {
 		t.Error("the second file is not the first")
 	}
 	return file
 }
 
-// writeForCheck stores the inputs and the outputs as the initializers of a second file.
+// writeForCheck stores inputs and their outputs, at several lengths, as the initializers of a second file.
 func writeForCheck[T dot.Float](t *testing.T, n *forward.Network[T], file []byte) {
 	if *folder == "" {
 		return
 	}
 	var m ir.Model
-	in, _ := columns[T](n.Signature().Inputs)
-	for _, c := range append(in, run(t, n)...) {
-		dims := []int64{rows, int64(c.Width)}
-		tensor := ir.FloatTensor(ir.Float64, dims, c.floats...)
-		if c.ints != nil {
-			tensor = ir.IntTensor(ir.Int64, dims, c.ints...)
-		} else if c.texts != nil {
-			tensor = &ir.Tensor{Type: ir.String, Dims: dims, Strings: c.texts}
+	for _, c := range []struct{ ids, length int }{{7, 5}, {2, 19}, {7, 1}, {7, 0}} {
+		inputs, outputs, err := runAt(n, c.ids, [rows]int(slices.Repeat([]int{c.length}, rows)))
+		if err != nil {
+			continue // These rows do not suit the network.
 		}
-		m.Initializers = append(m.Initializers, *tensor)
+		for _, c := range slices.Concat(inputs, outputs) {
+			dims := []int64{rows, int64(len(c.floats)+len(c.ints)+len(c.texts)) / rows}
+			tensor := ir.FloatTensor(ir.Float64, dims, c.floats...)
+			if c.ints != nil {
+				tensor = ir.IntTensor(ir.Int64, dims, c.ints...)
+			} else if c.texts != nil {
+				tensor = &ir.Tensor{Type: ir.String, Dims: dims, Strings: c.texts}
+			}
+			m.Initializers = append(m.Initializers, *tensor)
+		}
 	}
 	path := filepath.Join(*folder, strings.ReplaceAll(t.Name(), "/", "."))
 	must(t, os.WriteFile(path+".onnx", file, 0o666))
 	must(t, os.WriteFile(path+".rows", m.Encode(), 0o666))
+}
+
+func restore[T dot.Float](m *ir.Model) *graph.Graph[T] {
+	g, _ := export.Restore[T](m, int64(len(m.Encode())))
+	return g
 }

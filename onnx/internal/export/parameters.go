@@ -2,28 +2,62 @@ package export
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
 // A storedParameter says where in the file a parameter lies.
 type storedParameter struct {
-	tensorNames
-	inLayer string  // its name if it has none of its own, and a layer reads it
-	dims    []int64 // of its initializer, if it has one
-	data    []byte  // its floats as a file has them, if they came from one
+	value          // with the dims of its first use
+	inLayer string // its name if it has none of its own, and a layer reads it
+	integer *storedIntegers
 }
 
-// tensorNames name the tensors of one parameter. Only integer weights have more than Values.
-type tensorNames struct {
-	Values      string `json:"values"`
-	Scales      string `json:"scales,omitempty"`
-	ZeroPoints  string `json:"zeroPoints,omitempty"`
-	InputScales string `json:"inputScales,omitempty"`
+func constantKind[T dot.Float]() kind[T] {
+	return kind[T]{
+		func(w *writer[T], n *graph.Node, _ []value) value {
+			return value{name: w.call("identity", w.parameter(n.Parameter, n.Width)), dims: []int{n.Width}}
+		},
+		[]form[T]{{"identity(x) = Identity(x)", func(c *call[T]) tensor {
+			x := c.at(0, computed, runsFirst, label, stored)
+			if x.stage != stored {
+				return x
+			}
+			return c.result(frame{}, c.Constant(c.row(x)), x.dims...)
+		}}},
+	}
+}
+
+// tableTypes are the types of narrow tables.
+var tableTypes = []ir.Type{
+	kernel.Float16: ir.Float16, kernel.BFloat16: ir.BFloat16,
+	kernel.Signed8: ir.Int8, kernel.Unsigned8: ir.Uint8, kernel.Signed16: ir.Int16, kernel.Unsigned16: ir.Uint16,
+}
+
+// parameterForms give the floats that a narrow table stands for.
+func parameterForms[T dot.Float]() []form[T] {
+	widened := func(c *call[T], ofIntegers bool) tensor {
+		t := c.at(0, stored)
+		f := kernel.Format(slices.Index(tableTypes, t.elem))
+		require(c.float == ir.Float32 && f > kernel.Unchanged && f.IsInteger() == ofIntegers && len(t.dims) == 2)
+		t.elem = c.float
+		return t
+	}
+	return []form[T]{
+		{"Widen(table) = Cast(table, to=T)", func(c *call[T]) tensor { return widened(c, false) }},
+		{"widen_integers(table, scales, zeros) = Mul(Sub(Cast(table, to=T), Unsqueeze(zeros, [1])), Unsqueeze(scales, [1]))", func(c *call[T]) tensor {
+			t := widened(c, true)
+			t.scales, t.zeroPoints = c.constant(1, c.float, 1), c.constant(2, c.float, 1)
+			grids := int(t.scales.Elements())
+			require(t.zeroPoints.Elements() == int64(grids) && (grids == 1 || grids == t.dims[0]))
+			return t
+		}},
+	}
 }
 
 // nameLayers names each parameter of a layer after the first layer that reads it.
@@ -41,48 +75,123 @@ func (w *writer[T]) nameLayers() {
 }
 
 func (w *writer[T]) wishFor(i int) string {
-	return cmp.Or(w.g.Parameters[i].Name, w.stored[i].inLayer, fmt.Sprintf("parameter%d", i))
+	return cmp.Or(w.g.Parameters[i].Name, w.stored[i].inLayer, "parameter")
+}
+
+// note records in the metadata that a tensor holds a parameter, and returns its name.
+func (w *writer[T]) note(i int, name string) string {
+	p := &w.g.Parameters[i]
+	w.notes.Parameters[name] = parameterNote{text(p.Name), roleNames[p.Role], p.Rows}
+	return name
 }
 
 // parameter returns a parameter with the given axes. However many nodes read it, it is stored once.
 func (w *writer[T]) parameter(i int, dims ...int) string {
 	s := &w.stored[i]
-	if s.dims == nil {
-		s.dims = int64s(dims...)
-		s.Values = w.initializer(w.wishFor(i), w.tensor(i, s.dims))
+	if s.name == "" {
+		s.value = s.as(w.note(i, w.initializer(w.wishFor(i), w.tensor(i, dims...))), dims...)
 	}
-	if !slices.Equal(s.dims, int64s(dims...)) {
-		return w.op("Reshape", s.Values, w.list(dims...))
-	}
-	return s.Values
+	return w.view(s.value, dims...).name
 }
 
-// categories returns a parameter for an attribute to hold.
-func (w *writer[T]) categories(i int) *ir.Tensor {
-	t := w.tensor(i, int64s(w.g.Parameters[i].Size()))
-	if s := &w.stored[i]; s.Values == "" {
-		s.Values = w.unique(w.wishFor(i))
-		t.Name = s.Values
+// writeNarrowTables comes before any recurrence, whose body the rest of the file cannot see.
+func (w *writer[T]) writeNarrowTables() {
+	for i, p := range w.g.Parameters {
+		if p.Narrow != nil {
+			w.stored[i].value = value{name: w.narrowTable(i), dims: []int{p.Rows, p.Columns}}
+		}
 	}
-	return t
 }
 
-func (w *writer[T]) tensor(i int, dims []int64) *ir.Tensor {
-	switch p := &w.g.Parameters[i]; {
-	case p.Type == graph.Text:
-		t := &ir.Tensor{Type: ir.String, Dims: dims}
+func (w *writer[T]) narrowTable(i int) string {
+	p, wish := &w.g.Parameters[i], w.wishFor(i)
+	table := w.note(i, w.initializer(wish, &ir.Tensor{Type: tableTypes[p.Narrow.Format], Dims: int64s(p.Rows, p.Columns), Data: p.Narrow.Data}))
+	if !p.Narrow.Format.IsInteger() {
+		return w.call("Widen", table)
+	}
+	var scales, zeros []float32
+	for _, g := range p.Narrow.Grids {
+		scales, zeros = append(scales, g.Scale), append(zeros, g.Zero)
+	}
+	return w.call("widen_integers", table, w.floats(wish+".scales", scales), w.floats(wish+".zero_points", zeros))
+}
+
+func (w *writer[T]) floats(wish string, list []float32) string {
+	return w.initializer(wish, ir.FloatTensor(w.float, int64s(len(list)), list...))
+}
+
+func (w *writer[T]) tensor(i int, dims ...int) *ir.Tensor {
+	p := &w.g.Parameters[i]
+	switch p.Type {
+	case graph.Text:
+		t := &ir.Tensor{Type: ir.String, Dims: int64s(dims...)}
 		for _, index := range p.Ints {
 			t.Strings = append(t.Strings, w.g.Texts[index])
 		}
 		return t
-	case p.Type == graph.Int:
-		return ir.IntTensor(ir.Int64, dims, p.Ints...)
-	case w.stored[i].data != nil:
-		return &ir.Tensor{Type: w.float, Dims: dims, Data: w.stored[i].data}
-	case p.Floats == nil:
-		w.fail(errors.New("a parameter has no floats"))
-		return &ir.Tensor{}
-	default:
-		return ir.FloatTensor(w.float, dims, rowMajor(p)...)
+	case graph.Int:
+		return ir.IntTensor(ir.Int64, int64s(dims...), p.Ints...)
 	}
+	return ir.FloatTensor(w.float, int64s(dims...), rowMajor(p)...)
+}
+
+func rowMajor[T dot.Float](p *graph.Parameter[T]) []T {
+	if !p.ColumnMajor {
+		return p.Numbers()
+	}
+	turned := make([]T, p.Size())
+	graph.Transpose(turned, p.Numbers(), p.Columns)
+	return turned
+}
+
+// noteOf returns what the metadata says about a tensor. Without that it would silently cease to be a weight.
+func (r *reader[T]) noteOf(t *ir.Tensor) parameterNote {
+	note, found := r.notes.Parameters[t.Name]
+	require(found)
+	return note
+}
+
+// once adds the parameter that some tensors hold, unless an earlier node has read the same.
+func (r *reader[T]) once(l levels, add func() int) int {
+	if _, known := r.parameters[l]; !known {
+		r.spend(l.values.Elements() / elementBytes) // Other scales make another parameter of the same bytes.
+		r.parameters[l] = add()
+		require(r.Err() == nil)
+	}
+	return r.parameters[l]
+}
+
+func (r *reader[T]) parameterOf(t tensor) int {
+	return r.once(t.levels, func() int {
+		if t.elem == t.values.Type {
+			return r.parameter(t.values, r.noteOf(t.values))
+		}
+		p := shaped[T](t.values, r.noteOf(t.values))
+		p.Narrow = &kernel.Table{Format: kernel.Format(slices.Index(tableTypes, t.values.Type)), Columns: p.Columns, Data: t.values.Data}
+		if t.scales != nil {
+			require(t.scales.Elements() == 1 || t.scales.Elements() == int64(p.Rows))
+			zeros := floats[float32](t.zeroPoints)
+			for i, scale := range floats[float32](t.scales) {
+				p.Narrow.Grids = append(p.Narrow.Grids, kernel.Grid{Scale: scale, Zero: zeros[i]})
+			}
+		}
+		if ir.FloatType[T]() != ir.Float32 {
+			values := make([]float32, p.Size())
+			p.Narrow.Widen(values)
+			p.Narrow, p.Floats = nil, floats[T](ir.FloatTensor(ir.Float32, int64s(len(values)), values...))
+		}
+		return r.Parameter(p)
+	})
+}
+
+// row returns the parameter of a stored tensor that is read along one axis.
+func (r *reader[T]) row(t tensor) int {
+	require(len(t.dims) == 1 && t.elem == t.values.Type)
+	return r.parameterOf(t)
+}
+
+// matrix returns the parameter of a stored tensor that is read with its own rows and columns.
+func (r *reader[T]) matrix(t tensor) int {
+	require(len(t.dims) == 2 && t.dims[0] == r.noteOf(t.values).Rows)
+	return r.parameterOf(t)
 }

@@ -3,83 +3,87 @@ package export
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// HasOutline reports whether m may have come from [Model].
-func HasOutline(m *ir.Model) bool { return m.Metadata[outlineKey] != "" }
+// IsSaved reports whether m may have come from [Model], of this release or an earlier one.
+func IsSaved(m *ir.Model) bool { return m.Metadata[metadataKey] != "" }
 
-// Restore returns the graph that [Model] made m from, in T, and the type that it
-// was saved in. It returns nil if m is any other model, or must be lowered to
-// suit T. The weights are those that m holds now, and its external data must have been read.
-//
-// The outline is not trusted. It counts only if the graph that it describes is
-// spelled with the very operators and constants of m, so a file computes here
-// what it computes anywhere.
-func Restore[T dot.Float](m *ir.Model, fileBytes int64) (*graph.Graph[T], ir.Type) {
-	text := m.Metadata[outlineKey]
-	// Each object takes many times the memory of its braces.
-	if text == "" || int64(strings.Count(text, "{"))*nodeBytes > allowance(fileBytes) {
-		return nil, ir.Undefined
+// Restore returns the graph that m was saved from, in T, and the type that it was
+// saved in. It returns nil if m holds anything that it does not know, or must be
+// lowered to suit T. The model must be as it was decoded, with its external data read.
+func Restore[T dot.Float](m *ir.Model, fileBytes int64) (g *graph.Graph[T], float ir.Type) {
+	defer func() {
+		if failure := recover(); failure != nil && failure != (foreign{}) {
+			panic(failure)
+		}
+	}()
+	b := &builder[T]{Builder: graph.NewBuilder[T](), float: ir.Float32, allowance: allowance(fileBytes)}
+	encoded := []byte(m.Metadata[metadataKey])
+	const objectElements = 128 // An object takes many times the memory of its braces.
+	b.spend(int64(bytes.Count(encoded, []byte("{"))) * objectElements)
+	var h header
+	require(json.Unmarshal(encoded, &h) == nil)
+	if h.Float64 {
+		b.float = ir.Float64
 	}
-	var o outline
-	if json.Unmarshal([]byte(text), &o) != nil || o.Format != format {
-		return nil, ir.Undefined
+	var restored *graph.Graph[T]
+	switch h.Format {
+	case 2:
+		restored = readOutline(b, m, encoded)
+	case format:
+		restored = readForms(b, m, encoded)
 	}
-	if o.Float64 {
-		return restore[T, float64](m, &o, allowance(fileBytes)), ir.Float64
-	}
-	return restore[T, float32](m, &o, allowance(fileBytes)), ir.Float32
+	require(restored != nil && expansion(restored) <= allowance(fileBytes))
+	restored.Fused = true
+	return restored, b.float
 }
 
-func restore[T, Saved dot.Float](m *ir.Model, o *outline, allowance int64) *graph.Graph[T] {
-	saved, data := rebuild[Saved](m, o, allowance)
-	if saved == nil || expansion(saved) > allowance {
-		return nil
+// WithInfinitiesAsConstants returns m ready to be lowered. The lowering takes an
+// initializer that is not finite for a damaged weight, but a network's weights
+// were checked before it was saved: such a tensor is a bound or a mask.
+func WithInfinitiesAsConstants(m *ir.Model) *ir.Model {
+	if m.Producer != ownDomain {
+		return m
 	}
-	w := newWriter(saved)
-	for i := range w.stored {
-		w.stored[i].data = data[i] // spares a second copy of each weight
-	}
-	w.graph()
-	file := ir.Model{Graph: m.Graph, Opsets: m.Opsets}
-	if w.err != nil || !slices.EqualFunc(w.Parts(), file.Parts(), bytes.Equal) {
-		return nil
-	}
-	if same, ok := any(saved).(*graph.Graph[T]); ok {
-		return same
-	}
-	if slices.ContainsFunc(o.Nodes, func(n outlineNode) bool { return o.Float64 && (n.AsFloat || n.Kind == kindNames[graph.Convert]) }) {
-		return nil // The lowering knows which integers float32 can stand in for.
-	}
-	g, _ := rebuild[T](m, o, allowance)
-	return g
-}
-
-// allowance is the memory that a file may ask for beyond its weights. It is that of the lowering.
-func allowance(fileBytes int64) int64 { return 64<<20 + 64*fileBytes }
-
-const (
-	nodeBytes    = 1024
-	elementBytes = 8
-)
-
-var errExpands = errors.New("the network's rows are too wide for a file of its size: it could not be loaded again")
-
-// expansion is the memory that g needs beyond one copy of its parameters.
-func expansion[T dot.Float](g *graph.Graph[T]) (bytes int64) {
-	for i := range g.Nodes {
-		n := &g.Nodes[i]
-		bytes += int64(n.Width) * elementBytes
-		if n.Kind == graph.Encode || n.Kind == graph.Dense && n.IsInteger() {
-			bytes += int64(g.Parameters[n.Parameter].Size()) * elementBytes
+	changed := *m
+	changed.Initializers, changed.Nodes = nil, nil
+	for _, t := range m.Initializers {
+		if isFinite(&t) {
+			changed.Initializers = append(changed.Initializers, t)
+		} else {
+			changed.Nodes = append(changed.Nodes, ir.Node{Op: "Constant", Outputs: []string{t.Name}, Attributes: []ir.Attribute{ir.TensorAttribute("value", &t)}})
 		}
 	}
-	return bytes
+	changed.Nodes = append(changed.Nodes, m.Nodes...)
+	return &changed
+}
+
+func isFinite(t *ir.Tensor) bool {
+	for i := 0; t.Type.IsFloat() && i < int(t.Elements()); i++ {
+		if !graph.IsFinite(t.Type.Float(t.Data, i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// foreign is the panic that ends [Restore]. It is no error: the file is then lowered like any other.
+type foreign struct{}
+
+func require(condition bool) {
+	if !condition {
+		panic(foreign{})
+	}
+}
+
+// indexOf requires a name to be in a list.
+func indexOf(names []string, name string) int {
+	i := slices.Index(names, name)
+	require(i >= 0)
+	return i
 }

@@ -1,12 +1,11 @@
 package export_test
 
 import (
-	"bytes"
-	"maps"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,51 +17,105 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-const outlineKey = "fastforward.graph"
+const metadataKey = "fastforward.graph"
 
-func restore[T dot.Float](m *ir.Model) *graph.Graph[T] {
-	g, _ := export.Restore[T](m, int64(len(m.Encode())))
-	return g
+func storedFile(t testing.TB, name string) []byte {
+	file, err := os.ReadFile(filepath.Join("..", "..", "..", "testdata", "saved", name))
+	must(t, err)
+	return file
 }
 
-// Whichever of the two is changed, a file means what its operators say.
-func TestOutlineMustMatchOperators(t *testing.T) {
-	file := save(t, stack[float32](t, forward.LeakyReLU(0.5), []int{3, 5, 2}))
-	outline := func(old, changed string) func(*ir.Model) {
-		return func(m *ir.Model) { m.Metadata[outlineKey] = strings.Replace(m.Metadata[outlineKey], old, changed, 1) }
+// An edit changes one thing in a model, and reports whether it found that thing.
+type edit func(m *ir.Model) bool
+
+func inMetadata(old, changed string) edit {
+	return func(m *ir.Model) bool {
+		found := strings.Contains(m.Metadata[metadataKey], old)
+		m.Metadata[metadataKey] = strings.Replace(m.Metadata[metadataKey], old, changed, 1)
+		return found
 	}
-	for name, change := range map[string]func(*ir.Model){
-		"operator":       func(m *ir.Model) { m.Nodes[1].Op = "Elu" },
-		"attribute":      func(m *ir.Model) { m.Nodes[1].Attributes[0].Floats[0] = 0.25 },
-		"wiring":         func(m *ir.Model) { m.Nodes[2].Inputs[0] = m.Nodes[0].Outputs[0] },
-		"opset":          func(m *ir.Model) { m.Opsets[""] = 12 },
-		"activation":     outline("leaky_relu", "elu"),
-		"its parameter":  outline("(0.5)", "(0.25)"),
-		"arithmetic":     outline(`"kind":"dense"`, `"kind":"dense","name":"int8"`),
-		"bias":           outline(`"parameters":[0,1]`, `"parameters":[0]`),
-		"operand":        outline(`"of":[2]`, `"of":[9]`),
-		"parameter":      outline(`"parameters":[2]`, `"parameters":[-1]`),
-		"classes":        outline(`"outputs"`, `"classes":["a","b"],"outputs"`),
-		"name":           outline(`"name":"output"`, `"name":"other"`),
-		"later format":   outline(`"format":2`, `"format":3`),
-		"broken outline": outline("{", ""),
-	} {
-		t.Run(name, func(t *testing.T) {
-			m := decode(t, file)
-			change(m)
-			if restore[float32](m) != nil {
-				t.Error("the outline was trusted")
+}
+
+// inOperator changes the first operator of a name, in the graph or else in a function.
+func inOperator(op string, change func(n *ir.Node)) edit {
+	return func(m *ir.Model) bool {
+		lists := [][]ir.Node{m.Nodes}
+		for _, f := range m.Functions {
+			lists = append(lists, f.Nodes)
+		}
+		for _, nodes := range lists {
+			if i := slices.IndexFunc(nodes, func(n ir.Node) bool { return n.Op == op }); i >= 0 {
+				change(&nodes[i])
+				return true
 			}
-			compare(t, run(t, load[float32](t, m.Encode())), run(t, load[float32](t, withoutOutline(t, m.Encode()))), 0)
-		})
+		}
+		return false
 	}
 }
 
-func TestEditedWeightsCount(t *testing.T) {
-	m := decode(t, save(t, stack[float32](t, forward.ReLU, []int{3, 2})))
-	copy(m.Initializers[0].Data, ir.Float32.AppendFloat(nil, 42))
-	if g := restore[float32](m); g == nil || g.Parameters[0].Floats[0] != 42 {
-		t.Errorf("got %v", g)
+// However a file is edited, it means what its operators say.
+func TestOperatorsCount(t *testing.T) {
+	edits := map[string]edit{
+		"operator":       inOperator("Relu", func(n *ir.Node) { n.Op = "Tanh" }),
+		"rounding":       inOperator("Round", func(n *ir.Node) { n.Op = "Floor" }),
+		"wiring":         inOperator("Sub", func(n *ir.Node) { slices.Reverse(n.Inputs) }),
+		"attribute":      inOperator("Gemm", func(n *ir.Node) { n.Attributes = append(n.Attributes, ir.Float("alpha", 2)) }),
+		"bias":           inOperator("Gemm", func(n *ir.Node) { n.Inputs = n.Inputs[:2] }),
+		"opset":          func(m *ir.Model) bool { m.Opsets[""] = 19; return true },
+		"later format":   inMetadata(`"format":`, `"format":9`),
+		"broken JSON":    inMetadata("{", ""),
+		"other type":     inMetadata("{", `{"float64":true,`),
+		"name of output": inMetadata(`"name":"output"`, `"name":"other"`),
+		"hidden operator": func(m *ir.Model) bool {
+			tanh := ir.Node{Op: "Tanh", Inputs: []string{"x"}, Outputs: []string{"y"}}
+			m.Functions = append(m.Functions, ir.Function{Name: "Relu", Inputs: tanh.Inputs, Outputs: tanh.Outputs, Nodes: []ir.Node{tanh}})
+			return true
+		},
+	}
+	files := map[string][]byte{
+		"format 2": storedFile(t, "v2/int8_stack.float32.onnx"),
+		"today":    save(t, stack[float32](t, forward.ReLU, []int{64, 72, 3}, forward.WithQuantization(forward.Int8))),
+	}
+	for format, file := range files {
+		for name, change := range edits {
+			t.Run(format+"/"+name, func(t *testing.T) {
+				m := decode(t, file)
+				if !change(m) {
+					t.Fatal("there is nothing to edit")
+				}
+				compare(t, run(t, load[float32](t, m.Encode())), run(t, load[float32](t, withoutMetadata(t, m.Encode()))), 1e-4)
+			})
+		}
+	}
+}
+
+// Tools rename nodes and values, fix the batch and change weights. None of that costs a layer its arithmetic.
+func TestHarmlessEditsKeepArithmetic(t *testing.T) {
+	for _, file := range [][]byte{
+		storedFile(t, "v2/int8_stack.float32.onnx"),
+		save(t, stack[float32](t, forward.ReLU, []int{64, 72, 3}, forward.WithQuantization(forward.Int8))),
+	} {
+		m := decode(t, file)
+		m.Inputs[0].Dims[0], m.Inputs[0].Name = 1, "renamed input"
+		for i := range m.Nodes {
+			n := &m.Nodes[i]
+			n.Name = fmt.Sprint("node", i)
+			for _, names := range [][]string{n.Inputs, n.Outputs} {
+				for j, name := range names {
+					if name != "output" && !slices.ContainsFunc(m.Initializers, func(t ir.Tensor) bool { return t.Name == name }) {
+						names[j] = "renamed " + name
+					}
+				}
+			}
+		}
+		last := m.Initializers[slices.IndexFunc(m.Initializers, func(t ir.Tensor) bool { return t.Name == "layer1.weight" })]
+		copy(last.Data, ir.Float32.AppendFloat(nil, 42))
+		n := load[float32](t, m.Encode())
+		weights, err := n.Weights()
+		must(t, err)
+		if !reflect.DeepEqual(n.Operations(), load[float32](t, file).Operations()) || weights[64*72+72] != 42 || n.Signature().Inputs[0].Name != "renamed input" {
+			t.Errorf("got %v, %v and the weight %v", n.Operations(), n.Signature(), weights[64*72+72])
+		}
 	}
 }
 
@@ -92,7 +145,6 @@ func TestExpansionIsBounded(t *testing.T) {
 
 	const wide = 1 << 25
 	m.Inputs[0].Dims[1], m.Outputs[0].Dims[1] = wide, wide
-	m.Metadata[outlineKey] = strings.ReplaceAll(m.Metadata[outlineKey], ":4", ":33554432")
 	if restore[float32](m) != nil {
 		t.Error("a few bytes were allowed rows of 128 MiB")
 	}
@@ -104,76 +156,13 @@ func TestExpansionIsBounded(t *testing.T) {
 	}
 }
 
-// If this fails, the spelling of a node has changed. That needs a new format, and Restore must keep the old one.
-func TestSecondFormatIsRestored(t *testing.T) {
-	inBothTypes(t, checkSecondFormat[float32], checkSecondFormat[float64])
-}
-
-func checkSecondFormat[T dot.Float](t *testing.T) {
-	paths, err := filepath.Glob(filepath.Join("..", "..", "..", "testdata", "saved", "v2", "*."+filepath.Base(t.Name())+".onnx"))
-	if len(paths) == 0 {
-		t.Fatal("there are no files", err)
-	}
-	for _, path := range paths {
-		file, err := os.ReadFile(path)
-		must(t, err)
-		if restore[T](decode(t, file)) == nil {
-			t.Fatalf("%s is not restored", path)
-		}
-		n := load[T](t, file)
-		if !bytes.Equal(save(t, n), file) {
-			t.Errorf("%s is saved differently", path)
-		}
-	}
-}
-
-// smallFiles returns a file for each kind of node.
-func smallFiles(t testing.TB) (files [][]byte) {
-	samples := everything[float32]()
-	for _, name := range slices.Sorted(maps.Keys(samples)) {
-		if s := samples[name]; strings.HasPrefix(name, "kind") || name == "integer layers" {
-			s.outputs = s.outputs[:2]
-			files = append(files, save(t, compile(t, s.finish(t))))
-		}
-	}
-	return files
-}
-
-// checkOtherOutline demands that whatever is restored from a changed outline builds, and means the same.
-func checkOtherOutline(t *testing.T, file []byte, outline string) {
-	m := decode(t, file)
-	m.Metadata[outlineKey] = outline
-	if g := restore[float32](m); g != nil {
-		got, want := run(t, compile(t, g)), run(t, load[float32](t, file))
-		for i := range got {
-			got[i].Name = want[i].Name
-		}
-		compare(t, got, want, 0)
-	}
-}
-
-func TestEveryNumberOfAnOutline(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it restores thousands of files")
-	}
-	for _, file := range smallFiles(t) {
-		outline := decode(t, file).Metadata[outlineKey]
-		for _, at := range regexp.MustCompile(`\d+`).FindAllStringIndex(outline, -1) {
-			for _, number := range []string{"-1", "0", "1", "3", "67108864", "4294967296", "9223372036854775807"} {
-				checkOtherOutline(t, file, outline[:at[0]]+number+outline[at[1]:])
-			}
-		}
-	}
-}
-
-func FuzzOutline(f *testing.F) {
-	files := smallFiles(f)
-	for i, file := range files {
-		f.Add(uint8(i), decode(f, file).Metadata[outlineKey])
-	}
-	f.Fuzz(func(t *testing.T, which uint8, outline string) {
-		checkOtherOutline(t, files[int(which)%len(files)], outline)
-	})
+// The lowering takes an initializer that is not finite for a damaged weight, unless Save wrote it.
+func TestOperatorsWithInfinitiesLoad(t *testing.T) {
+	s := newSampler[float32](1)
+	bounds := s.Literal(1, float32(math.Inf(1)), float32(math.NaN()))
+	s.output(s.Combine(graph.Greater, s.Slice(s.values[0], 0, 3), bounds))
+	n := compile(t, s.finish(t))
+	compare(t, run(t, load[float32](t, withoutMetadata(t, save(t, n)))), run(t, n), 0)
 }
 
 func TestTensorsAreNamedAfterLayers(t *testing.T) {

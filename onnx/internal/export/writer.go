@@ -1,66 +1,140 @@
 package export
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// A writer adds operators to a model. Its methods return the names of their results.
+// A writer adds forms to a model.
 type writer[T dot.Float] struct {
 	ir.Model
+	notes  metadata
 	g      *graph.Graph[T]
 	float  ir.Type // T
+	kinds  [graph.Kinds]kind[T]
+	forms  map[string]form[T]
 	values []value // of the nodes so far
+	inLoop []bool  // the nodes that wait for their Recur
 	stored []storedParameter
 
-	inputNames  map[int]int // from a node to its index in Inputs
-	outputNames []string
-	labelName   string
-	taken       map[string]int    // how often each name has been asked for
-	constants   map[string]string // from contents to names
-	producers   map[string]string // from the first result of each node to its operator
-	err         error
+	functions map[string]*ir.Function // the forms that have been used
+	taken     map[string]int          // how often each name has been asked for
+	constants map[string]string       // from contents to names
+	along     map[graph.Axis]string   // a tensor whose second axis is that one
+	lengths   map[graph.Axis]string
+
+	operators, entries int // as the loader counts them, with the functions inlined
+	err                error
+}
+
+// A frame is the leading axes of a tensor: the batch, and those of a domain. A
+// constant has none, so it broadcasts. Within a recurrence there is only the batch.
+type frame struct {
+	rank   int
+	domain graph.Domain
+}
+
+func frameOf(d graph.Domain) frame {
+	switch {
+	case d.IsRow():
+		return frame{1, d}
+	case d.IsPairs():
+		return frame{3, d}
+	}
+	return frame{2, d}
 }
 
 // A value is the tensor that holds a node.
 type value struct {
-	name     string
-	width    int
+	name string
+	frame
+	dims     []int // the axes after those of the frame, which hold the node's row
 	elements graph.Type
-	batched  bool // else it has one row, which serves all
-	neverNaN bool
 }
 
-func anyBatched(values []value) bool {
-	return slices.ContainsFunc(values, func(v value) bool { return v.batched })
+func (v value) width() int { return product(v.dims) }
+
+// as returns another tensor of the same frame and type.
+func (v value) as(name string, dims ...int) value {
+	v.name, v.dims = name, dims
+	return v
+}
+
+// then is as for a tensor that also has the same dims.
+func (v value) then(name string) value { return v.as(name, v.dims...) }
+
+// over returns a tensor with the whole frame of a domain.
+func over(d graph.Domain, name string, dims ...int) value {
+	return value{name: name, frame: frameOf(d), dims: dims}
+}
+
+func product(dims []int) int {
+	count := 1
+	for _, d := range dims {
+		count *= d
+	}
+	return count
 }
 
 func newWriter[T dot.Float](g *graph.Graph[T]) *writer[T] {
+	float := ir.FloatType[T]()
 	return &writer[T]{
-		Model: ir.Model{Opsets: map[string]int64{"": opset}},
-		g:     g, float: ir.FloatType[T](), stored: make([]storedParameter, len(g.Parameters)),
-		inputNames: map[int]int{}, taken: map[string]int{}, constants: map[string]string{}, producers: map[string]string{},
+		Model: ir.Model{Producer: ownDomain, Opsets: map[string]int64{"": opset}},
+		notes: metadata{header: header{format, float == ir.Float64}, Parameters: map[string]parameterNote{}},
+		g:     g, float: float, kinds: kinds[T](), forms: allForms[T](),
+		values: make([]value, len(g.Nodes)), inLoop: g.InLoop(), stored: make([]storedParameter, len(g.Parameters)),
+		functions: map[string]*ir.Function{}, taken: map[string]int{}, constants: map[string]string{},
+		along: map[graph.Axis]string{}, lengths: map[graph.Axis]string{},
 	}
 }
 
-func (w *writer[T]) elementType(t graph.Type) ir.Type {
-	return [...]ir.Type{graph.Float: w.float, graph.Int: ir.Int64, graph.Bool: ir.Bool, graph.Text: ir.String}[t]
+func (w *writer[T]) writeGraph() {
+	w.noteAxes()
+	w.nameLayers()
+	outputs := w.writeInputs()
+	w.writeNarrowTables()
+	for i := range w.g.Nodes {
+		if w.g.Nodes[i].Kind != graph.Input && !w.inLoop[i] {
+			w.writeNode(i)
+		}
+	}
+	w.noteOrder()
+	w.writeOutputs(outputs)
 }
 
-func (w *writer[T]) fail(err error) string {
-	w.err = cmp.Or(w.err, err)
-	return ""
+func (w *writer[T]) writeNode(i int) {
+	n := &w.g.Nodes[i]
+	in := make([]value, len(n.Operands))
+	for j, operand := range n.Operands {
+		// ONNX Runtime cannot fold operators on constant text.
+		if in[j] = w.values[operand]; n.Type == graph.Text && n.Domain.IsRow() {
+			in[j] = w.batched(in[j])
+		}
+	}
+	v := w.kinds[n.Kind].write(w, n, in)
+	v.elements = n.Type
+	w.define(i, v)
+}
+
+func (w *writer[T]) define(node int, v value) {
+	if w.values[node] = v; v.rank == 2 && w.along[v.domain.Inner] == "" {
+		w.along[v.domain.Inner] = v.name
+	}
+}
+
+// elementTypes lists the type in a file for each [graph.Type].
+func elementTypes(float ir.Type) []ir.Type {
+	return []ir.Type{graph.Float: float, graph.Int: ir.Int64, graph.Bool: ir.Bool, graph.Text: ir.String}
 }
 
 // unique returns the wish if it is free and valid, and else a name like it.
 func (w *writer[T]) unique(wish string) string {
-	wish = cmp.Or(strings.ToValidUTF8(wish, "_"), "unnamed")
+	wish = validName(wish)
 	name := wish
 	for w.taken[name] > 0 {
 		w.taken[wish]++
@@ -70,19 +144,41 @@ func (w *writer[T]) unique(wish string) string {
 	return name
 }
 
-func (w *writer[T]) node(op string, inputs []string, attributes ...ir.Attribute) string {
-	name := w.unique(op)
-	w.producers[name] = op
-	w.Nodes = append(w.Nodes, ir.Node{Name: name, Op: op, Inputs: inputs, Outputs: []string{name}, Attributes: attributes})
-	return name
+// call adds a form, and returns the name of its result.
+func (w *writer[T]) call(name string, inputs ...string) string { return w.callWith(name, inputs) }
+
+// callWith is call for a form that takes attributes.
+func (w *writer[T]) callWith(name string, inputs []string, attributes ...ir.Attribute) string {
+	f, result := w.function(name), w.unique(name)
+	n := ir.Node{Name: result, Domain: ownDomain, Op: name, Inputs: inputs, Outputs: []string{result}, Attributes: attributes}
+	if only := &f.Nodes[0]; isPlain(f) {
+		n.Domain, n.Op = only.Domain, only.Op
+		n.Attributes = slices.DeleteFunc(slices.Concat(only.Attributes, attributes), func(a ir.Attribute) bool { return a.Reference != "" })
+	} else {
+		w.count(f.Nodes...)
+	}
+	w.count(n)
+	w.Nodes = append(w.Nodes, n)
+	return result
 }
 
-func (w *writer[T]) op(op string, inputs ...string) string { return w.node(op, inputs) }
+func (w *writer[T]) count(nodes ...ir.Node) {
+	for _, n := range nodes {
+		w.operators++
+		w.entries += entriesEach*(1+len(n.Attributes)) + len(n.Inputs)
+	}
+}
 
-func (w *writer[T]) mlNode(op string, inputs []string, attributes ...ir.Attribute) string {
-	name := w.node(op, inputs, attributes...)
-	w.Opsets[mlDomain], w.Nodes[len(w.Nodes)-1].Domain = mlOpset, mlDomain
-	return name
+// function returns the body of a form, and puts it in the file unless it is plain.
+func (w *writer[T]) function(name string) *ir.Function {
+	if w.functions[name] == nil {
+		f := compile(w.forms[name].definition, w.float)
+		maps.Copy(w.Opsets, f.Opsets)
+		if w.functions[name] = f; !isPlain(f) {
+			w.Opsets[ownDomain], w.Functions = 1, append(w.Functions, *f)
+		}
+	}
+	return w.functions[name]
 }
 
 func (w *writer[T]) initializer(wish string, t *ir.Tensor) string {
@@ -109,51 +205,15 @@ func int64s(values ...int) []int64 {
 }
 
 func (w *writer[T]) list(values ...int) string {
-	return w.constant(ir.IntTensor(ir.Int64, int64s(len(values)), int64s(values...)...))
+	return w.constant(ir.IntTensor(ir.Int64, int64s(len(values)), values...))
 }
 
 func (w *writer[T]) number(v float64) string { return w.constant(ir.FloatTensor(w.float, nil, v)) }
 
-func (w *writer[T]) cast(x string, to ir.Type) string {
-	return w.node("Cast", []string{x}, ir.Int("to", int64(to)))
-}
-
-// reshape gives x the axes dims, after a first one that takes what is left.
-func (w *writer[T]) reshape(x string, dims ...int) string {
-	return w.op("Reshape", x, w.list(append([]int{-1}, dims...)...))
-}
-
-// regroup cuts rows of one width into rows of another.
-func (w *writer[T]) regroup(x string, from, to int) string {
-	if from == to {
-		return x
+func namesOf(values []value) []string {
+	names := make([]string, len(values))
+	for i, v := range values {
+		names[i] = v.name
 	}
-	return w.reshape(x, to)
-}
-
-// batched returns v with a row for each row of the batch.
-func (w *writer[T]) batched(v value) value {
-	if !v.batched {
-		rows := w.node("Shape", []string{w.Inputs[0].Name}, ir.Int("end", 1))
-		v.name, v.batched = w.op("Expand", v.name, w.node("Concat", []string{rows, w.list(v.width)}, ir.Int("axis", 0))), true
-	}
-	return v
-}
-
-// alike gives the values the same number of rows, for an operator that does not broadcast.
-func (w *writer[T]) alike(values []value) []value {
-	if anyBatched(values) {
-		for i, v := range values {
-			values[i] = w.batched(v)
-		}
-	}
-	return values
-}
-
-// stretched repeats each element of v so that it broadcasts to the width.
-func (w *writer[T]) stretched(v value, width int) string {
-	if v.width == 1 || v.width == width {
-		return v.name
-	}
-	return w.reshape(w.op("Expand", w.reshape(v.name, v.width, 1), w.list(1, v.width, width/v.width)), width)
+	return names
 }

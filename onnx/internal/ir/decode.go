@@ -21,6 +21,8 @@ func Decode(data []byte) (*Model, error) {
 			d.opset(f, m.Opsets)
 		case modelFunction:
 			m.Functions = append(m.Functions, d.function(f))
+		case modelProducer:
+			m.Producer = d.string(f)
 		case modelMetadata:
 			d.entry(f, &m.Metadata)
 		}

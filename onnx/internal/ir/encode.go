@@ -16,7 +16,7 @@ func (m *Model) Encode() []byte { return slices.Concat(m.Parts()...) }
 
 // Parts returns the file in pieces, which share the data of the initializers.
 func (m *Model) Parts() [][]byte {
-	e := encoder{}.int(modelIRVersion, version).strings(modelProducer, "fastforward").opsets(modelOpset, m.Opsets)
+	e := encoder{}.int(modelIRVersion, version).strings(modelProducer, m.Producer).opsets(modelOpset, m.Opsets)
 	for _, key := range slices.Sorted(maps.Keys(m.Metadata)) {
 		e = e.bytes(modelMetadata, encoder{}.strings(entryKey, key).strings(entryValue, m.Metadata[key]))
 	}
@@ -46,6 +46,7 @@ func (e encoder) opsets(number protowire.Number, opsets map[string]int64) encode
 func (f *Function) encode() encoder {
 	e := encoder{}.strings(functionName, f.Name).strings(functionDomain, f.Domain).strings(functionOverload, f.Overload)
 	e = e.opsets(functionOpset, f.Opsets).strings(functionInput, f.Inputs...).strings(functionOutput, f.Outputs...)
+	e = e.strings(functionAttribute, f.Attributes...)
 	for _, a := range f.Defaults {
 		e = e.bytes(functionDefault, a.encode())
 	}

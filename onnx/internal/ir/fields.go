@@ -9,14 +9,15 @@ const (
 	modelMetadata  = 14
 	modelFunction  = 25
 
-	functionName     = 1
-	functionInput    = 4
-	functionOutput   = 5
-	functionNode     = 7
-	functionOpset    = 9
-	functionDomain   = 10
-	functionDefault  = 11
-	functionOverload = 13
+	functionName      = 1
+	functionInput     = 4
+	functionOutput    = 5
+	functionAttribute = 6
+	functionNode      = 7
+	functionOpset     = 9
+	functionDomain    = 10
+	functionDefault   = 11
+	functionOverload  = 13
 
 	opsetDomain  = 1
 	opsetVersion = 2

@@ -26,6 +26,7 @@ type Model struct {
 	Opsets    map[string]int64 // by domain; the standard one is ""
 	Functions []Function
 	Metadata  map[string]string
+	Producer  string
 }
 
 // Graph is a model's graph, or the body of a node such as If. A body may also
@@ -42,6 +43,7 @@ type Function struct {
 	Domain, Name, Overload string
 	Opsets                 map[string]int64
 	Inputs, Outputs        []string
+	Attributes             []string // those without a default, which Decode leaves out
 	Defaults               []Attribute
 	Nodes                  []Node
 }
