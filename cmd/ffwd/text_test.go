@@ -146,6 +146,26 @@ func TestInspectAndBenchTextModels(t *testing.T) {
 	wantText(t, o.stdout, "2 64 float32", "2 64 int8")
 }
 
+func TestQuantizeATextModel(t *testing.T) {
+	const samples = "the quick fox\nlazy dog\n"
+	for tolerance, arithmetic := range map[string]string{"0.01": "int8", "0.000001": "int16"} {
+		out := filepath.Join(t.TempDir(), "small")
+		wantText(t, ffwd(samples, "quantize", embedder, "-", "-o", out, "--tolerance", tolerance).stdout, "Chose "+arithmetic)
+		if ffwd(samples, "run", out).succeeds(t) != ffwd(samples, "run", embedder, "--quantize", arithmetic).succeeds(t) {
+			t.Errorf("the saved %s model gives other results", arithmetic)
+		}
+		ffwd(samples, "quantize", embedder, "-", "-o", out).fails(t, exitUsage, "is there already")
+		if left, _ := os.ReadDir(filepath.Dir(out)); len(left) != 1 {
+			t.Errorf("%v are left", left)
+		}
+	}
+	for _, model := range []string{textModels + "embed_xlmr", textModels + "embed_first", classifier} {
+		out := filepath.Join(t.TempDir(), "small")
+		ffwd(samples, "quantize", model, "-", "-o", out)
+		ffwd("", "check", out, model+".expected.jsonl", model+".expected.jsonl").succeeds(t)
+	}
+}
+
 func TestPullAndRun(t *testing.T) {
 	files := http.StripPrefix("/tiny/embedder/resolve/main", http.FileServer(http.Dir(embedder)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
