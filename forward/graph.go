@@ -118,6 +118,12 @@ func (g *Graph[T]) dense(x Value, l Layer[T], groups int, transposed bool) Value
 	if err := l.check(x.Width() / groups); err != nil {
 		return Value(b.Fail(fmt.Errorf("layer %d: %w", b.Layers(), err)))
 	}
+	return g.ApplyGroups(l.Activation, Value(b.Dense(x.inner(), g.store(l, transposed))), l.Out)
+}
+
+// store adds the weights of a layer that has been checked.
+func (g *Graph[T]) store(l Layer[T], transposed bool) graph.Layer {
+	b := g.builder()
 	matrix := graph.Parameter[T]{Role: graph.Trained, Rows: l.Out, Columns: l.In, Floats: l.Weights}
 	if transposed {
 		matrix.Rows, matrix.Columns = l.In, l.Out
@@ -126,7 +132,7 @@ func (g *Graph[T]) dense(x Value, l Layer[T], groups int, transposed bool) Value
 	if l.Bias != nil {
 		layer.Bias = b.Floats(graph.Trained, l.Bias...)
 	}
-	return g.ApplyGroups(l.Activation, Value(b.Dense(x.inner(), layer)), l.Out)
+	return layer
 }
 
 // Apply applies an activation to x.

@@ -23,7 +23,7 @@ func (s *sketch) as(name string) ir.Attribute {
 func (s *sketch) flag(name string, v float64) *sketch { return s.tensor(stored(name, ir.Bool, nil, v)) }
 
 func TestBranches(t *testing.T) {
-	negated, unknown := body().op("n = Neg x"), body().op("u = Conv x")
+	negated, unknown := body().op("n = Neg x"), body().op("u = Resize x")
 	byWidth := func(width float64) *sketch {
 		return model(20, batch, 2).ints("width", width).op("s = Shape x", ir.Int("start", 1)).op("c = Equal s width").
 			op("y = If c", negated.as("then_branch"), unknown.as("else_branch"))
@@ -36,7 +36,7 @@ func TestBranches(t *testing.T) {
 		{"computed and true", bySign(1), "-3", "3"},
 		{"computed and false", bySign(1), "4", "4"},
 	})
-	checkRefused(t, byWidth(3), "If", "unsupported operators: Conv")
+	checkRefused(t, byWidth(3), "If", "unsupported operators: Resize")
 	checkRefused(t, bySign(batch), "mix rows")
 }
 

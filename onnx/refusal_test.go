@@ -11,10 +11,10 @@ import (
 )
 
 func TestUnsupportedOperatorsComeFirstAndTogether(t *testing.T) {
-	s := model(7, batch, 2).op("a = Acos x").op("b = Conv a").op("c = Acos b").op("d = ml.SVMRegressor c").op("y = ai.onnx.ml.Scaler d")
+	s := model(7, batch, 2).op("a = Acos x").op("b = Resize a").op("c = Acos b").op("d = ml.SVMRegressor c").op("y = ai.onnx.ml.Scaler d")
 	_, err := LoadBytes[float32](s.Encode())
 	unsupported, ok := errors.AsType[*UnsupportedError](err)
-	if want := []string{"Acos", "Conv", "ai.onnx.ml.SVMRegressor", "ai.onnx.ml.Scaler"}; !ok || !slices.Equal(unsupported.Operators, want) {
+	if want := []string{"Acos", "Resize", "ai.onnx.ml.SVMRegressor", "ai.onnx.ml.Scaler"}; !ok || !slices.Equal(unsupported.Operators, want) {
 		t.Errorf("got %v, want %v", err, want)
 	}
 }

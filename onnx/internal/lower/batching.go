@@ -31,6 +31,9 @@ func (o opening) batching() batching {
 // errAlongBatch is the error of [lowerer.checkNotBatch].
 var errAlongBatch = fmt.Errorf("%w", sym.ErrMixesRows)
 
+// errRowsAreSteps is the error of a convolution or a recurrent layer whose steps are the dynamic axis that was taken for the batch.
+var errRowsAreSteps = fmt.Errorf("%w", sym.ErrMixesRows)
+
 // A reading is what the shapes of the inputs are taken to mean.
 type reading uint8
 
@@ -38,6 +41,7 @@ const (
 	asDeclared   reading = iota
 	tracedForOne         // [N,4] is [1,4], in a file that reshapes it to that
 	innerBatch           // [2,1,8] is one row, like PyTorch's state of [layers,batch,width]
+	batchSecond          // [2,32,8] is 32 rows, in a model with a recurrent layer
 	oneItem              // [28,28] is one row, if a layer reads all of it
 )
 
@@ -47,11 +51,19 @@ type onlyForOneBatch struct{ error }
 func (e onlyForOneBatch) Unwrap() error { return e.error }
 
 // batchings lists the batchings in the order in which to try them. The error says why none is as declared.
-func batchings(inputs []input) ([]batching, error) {
+func batchings(inputs []input, isRecurrent bool) ([]batching, error) {
 	list, err := narrowestFirst(inputs, asDeclared)
 	if slices.ContainsFunc(inputs, func(in input) bool { return !in.shape.Size().IsFixed() }) {
 		forOne, _ := narrowestFirst(forBatchOfOne(inputs), tracedForOne)
 		return append(list, forOne...), err
+	}
+	if isRecurrent {
+		// They are narrower than the one row that a first axis of 1 gives.
+		at := len(list)
+		if at > 0 && list[at-1].batch.Size() == sym.One {
+			at--
+		}
+		list = slices.Insert(list, at, secondAxisBatchings(inputs)...)
 	}
 	whole := newBatching(inputs, 0)
 	whole.reading, whole.widest = oneItem, true
@@ -82,7 +94,7 @@ func (b *batching) mayMend(refusal error) bool {
 		_, forOne := errors.AsType[onlyForOneBatch](refusal)
 		return forOne
 	}
-	return b.reading == innerBatch || errors.Is(refusal, sym.ErrMixesRows)
+	return b.reading == innerBatch || b.reading == batchSecond || errors.Is(refusal, sym.ErrMixesRows)
 }
 
 // narrowestFirst lists the batchings in which the batch is the first axes, or says why there is none.

@@ -3,6 +3,7 @@ package lower
 import (
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
 // A budget is the bytes that lowering may still derive from a model: folded
@@ -28,13 +29,13 @@ const (
 	layerBytes   = 1024 // a layer, not counting its weights
 )
 
-var overBudget = fail.Unsupported("the model would expand far beyond its own size (the limit is 64 MiB plus 64 times its files)")
+var errOverBudget = ir.Unsupported("the model would expand far beyond its own size (the limit is 64 MiB plus 64 times its files)")
 
 func newBudget(fileBytes int64) *budget { return new(budget(baseBudget + budgetPerByte*fileBytes)) }
 
 func (b *budget) spend(elements, bytesEach int) {
 	if *b -= budget(elements) * budget(bytesEach); *b < 0 {
-		panic(overBudget)
+		panic(fail.With(errOverBudget))
 	}
 }
 

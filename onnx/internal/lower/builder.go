@@ -59,6 +59,7 @@ type builder interface {
 	Scores(q, k graph.Value, size int) graph.Value
 	SoftmaxSteps(x graph.Value) graph.Value
 	Mix(weights, v graph.Value, size int) graph.Value
+	RunCell(c *graph.Cell, s graph.Sweep) (outputs, final graph.Value)
 
 	literal(v float64) graph.Value
 	// floats stores a constant of numbers as a parameter with the given number of rows.

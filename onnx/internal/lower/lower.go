@@ -39,6 +39,9 @@ type lowerer struct {
 	parameters map[parameterKey]int
 	matrices   map[stackedMatrix]*constant
 
+	// prefersBatchOfOne tells that steps had to be put back into a row, because the batch is not 1.
+	prefersBatchOfOne bool
+
 	afterLayer map[graph.Value]bool // the answers of followsLayer
 	quantized  quantizedValues
 	rankedLike ranking
@@ -172,7 +175,7 @@ func (l *lowerer) lookUp(name string) *tensor {
 	case !defined:
 		panic(fail.Invalid("nothing earlier computes %.80q: the graph has a cycle, a gap or nodes out of order", name))
 	case t == nil:
-		panic(fail.Unsupported("%.80q is a training output of a Dropout or a LayerNormalization, which is not supported", name))
+		panic(fail.Unsupported("%.80q is a training output of a Dropout or a LayerNormalization, or the indices of a MaxPool, which are not supported", name))
 	}
 	return t
 }

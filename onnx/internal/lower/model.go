@@ -41,6 +41,8 @@ type attempt[T dot.Float] struct {
 
 	graph     *graph.Graph[T]
 	precision modelfile.Precision
+	// prefersBatchOfOne is that of the last lowerer, even if it failed.
+	prefersBatchOfOne bool
 }
 
 // anyReading tries rows of a fixed width first, and open axes where there can be none.
@@ -48,6 +50,9 @@ func (a *attempt[T]) anyReading() error {
 	refusal := a.inBatches()
 	if refusal == nil {
 		return nil
+	}
+	if errors.Is(refusal, errRowsAreSteps) && !newOpening(a.inputs).hasAxes() {
+		return a.withOpenAxes(everyAxisOpen(a.inputs))
 	}
 	_, forOne := errors.AsType[onlyForOneBatch](refusal)
 	if o := newOpening(a.inputs); o.hasAxes() || forOne || a.hasInnerBatch(o) {
@@ -64,12 +69,15 @@ func (a *attempt[T]) anyReading() error {
 }
 
 func (a *attempt[T]) inBatches() error {
-	candidates, refusal := batchings(a.inputs)
+	candidates, refusal := batchings(a.inputs, hasRecurrentLayer(&a.model.Graph))
 	for _, rows := range candidates {
 		if refusal != nil && !rows.mayMend(refusal) {
 			continue
 		}
 		err := a.lower(rows)
+		if a.prefersBatchOfOne && (err == nil || errors.Is(err, errOverBudget)) && a.lowersForOne(rows) {
+			return nil
+		}
 		if err == nil && (rows.reading != oneItem || readsWholeInput(a.graph, a.inputs)) {
 			return nil
 		}
@@ -78,6 +86,17 @@ func (a *attempt[T]) inBatches() error {
 		}
 	}
 	return refusal
+}
+
+// lowersForOne lowers a model again with its dynamic batch fixed at 1, now that its rows are known not
+// to mix. Its tensors can then stay in steps from one convolution to the next.
+func (a *attempt[T]) lowersForOne(rows batching) bool {
+	if len(rows.batch) != 1 || rows.batch[0].IsFixed() {
+		return false
+	}
+	one := newBatching(forBatchOfOne(a.inputs), 1)
+	one.widest = true
+	return a.lower(one) == nil
 }
 
 // hasInnerBatch reports whether some input has the batch behind another axis, as a state of [layers,batch,width] has.
@@ -167,6 +186,7 @@ func (a *attempt[T]) lower(rows batching) error {
 		var outputs []graph.Output
 		var classifier graph.Classifier
 		err := fail.Catch(func() { outputs, classifier = l.outputs(m.Outputs, l.graph(&m.Graph)) })
+		a.prefersBatchOfOne = l.prefersBatchOfOne
 		if err != nil && len(l.deferred) > 0 {
 			err = fmt.Errorf("%w (earlier, %v)", err, l.deferred[0].err) // which may be why a size is not constant
 		}

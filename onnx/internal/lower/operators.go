@@ -57,6 +57,13 @@ func init() {
 		"Attention":       {lower: attention, inputs: arity{3, 7}},
 		"RotaryEmbedding": {lower: rotaryEmbedding, inputs: arity{3, 4}},
 
+		"AveragePool": {lower: averagePool, inputs: unary, traits: keepsConstants},
+		"Conv":        {lower: conv, inputs: arity{2, 3}, traits: keepsConstants},
+		"MaxPool":     {lower: maxPool, inputs: unary, traits: keepsConstants, skipped: 1},
+		"GRU":         recurrent(graph.GRU),
+		"LSTM":        recurrent(graph.LSTM),
+		"RNN":         recurrent(graph.RNN),
+
 		"Celu":            formula(celu),
 		"Clip":            {lower: clip, inputs: arity{1, 3}},
 		"Elu":             formula(elu),

@@ -77,6 +77,7 @@ func (l *lowerer) returned(t *tensor) *tensor {
 	switch t = l.plain(t, 0); {
 	case t.Domain().IsPairs() && t.Steps[0].Outer != t.Steps[1].Outer:
 		panic(fail.Unsupported("its shape %v has another axis between its two open ones", t.Shape))
+	case t.Outer > 1 && hasRecurrentLayer(&l.model.Graph): // whose results have the batch within them
 	case t.Outer > 1 && l.movedBatch != nil:
 		panic(fail.Invalid("%s puts another axis before the batch, and as an output %w", describe(l.movedBatch), sym.ErrMixesRows))
 	case t.Outer > 1:

@@ -59,7 +59,7 @@ func (l *lowerer) stepsAlong(x *tensor, axis int) *tensor {
 		panic(fail.Unsupported("it is not supported on an empty tensor"))
 	}
 	fixed := l.FixedAxis(x.Length(axis))
-	v := l.AsSteps(l.row(x, commonType(x)), fixed, x.Shape[:axis].Count())
+	v := l.asSteps(l.row(x, commonType(x)), fixed, x.Shape[:axis].Count())
 	return l.computed(x.elem, x.Resized(axis, sym.Length(fixed)), v).bounded(x.spanIfWhole())
 }
 

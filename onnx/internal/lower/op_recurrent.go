@@ -1,0 +1,308 @@
+package lower
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
+)
+
+// The inputs of RNN, GRU and LSTM.
+const (
+	sequenceInput = iota
+	inputWeights
+	recurrentWeights
+	biasesInput
+	lengthsInput
+	firstStateInput // h, and for an LSTM then c
+	peepholesInput  = firstStateInput + 2
+)
+
+// A recurrence is a node of a recurrent layer, with what its directions have in common.
+type recurrence struct {
+	*call
+	kind     graph.CellKind
+	reversed []bool // for each direction
+	hidden   int
+
+	x         *tensor // one row's part, as [steps, sequences, features]
+	batch     batchAxis
+	sequences int // in a row
+}
+
+func recurrent(kind graph.CellKind) operator {
+	inputs := arity{3, firstStateInput + 1}
+	if kind == graph.LSTM {
+		inputs.most = peepholesInput + 1
+	}
+	return operator{inputs: inputs, traits: keepsConstants, lower: func(c *call) *tensor {
+		return c.returning((&recurrence{call: c, kind: kind}).lower())
+	}}
+}
+
+func (r *recurrence) lower() []*tensor {
+	r.int("output_sequence", 0) // The first opsets had it to say whether the first output is used.
+	r.reversed = choice(r.attributes, "direction", "forward", map[string][]bool{"forward": {false}, "reverse": {true}, "bidirectional": {false, true}})
+	batchFirst := r.flag("layout", false)
+	for _, i := range []int{sequenceInput, firstStateInput, firstStateInput + 1} {
+		if t := r.optional(i); t != nil && t.Rank() != 3 {
+			panic(fail.Invalid("its input and states must have three axes, not shape %v", t.Shape))
+		} else if t != nil && batchFirst {
+			r.in[i] = r.transpose(t, []int{1, 0, 2})
+		}
+	}
+	r.readSequence()
+	r.checkWeights()
+	results := r.sweeps()
+	for i, t := range results {
+		axis := t.Rank() - 2
+		if results[i] = r.withBatch(r.batch, t, axis); batchFirst {
+			results[i] = r.transpose(results[i], slices.Insert(slices.Delete(t.Shape.AxesFrom(0), axis, axis+1), 0, axis))
+		}
+	}
+	return results
+}
+
+// readSequence takes the batch off the input, and gives it steps unless there is only one.
+func (r *recurrence) readSequence() {
+	x := r.in[sequenceInput]
+	checkFloats(x)
+	if !x.isOpen(0) || r.resolve(x.Shape[0]) == sym.One {
+		x = r.flattened(x)
+	}
+	switch {
+	case x.IsEmpty():
+		panic(fail.Unsupported("it is not supported on an empty tensor"))
+	case x.isOpen(1):
+		panic(fail.With(r.needsBatch(x.Shape[1])))
+	case x.isOpen(2):
+		panic(sym.MixesRows)
+	case x.Shape[0].Unknowns != 0:
+		panic(fail.With(errRowsAreSteps))
+	}
+	if r.batch = batchIn(x, 1); r.batch != (batchAxis{}) {
+		x = x.ownRow()
+	}
+	if x.Shape[0] != sym.One {
+		x = r.stepsAlong(x, 0)
+	}
+	r.x, r.sequences = x, int(x.Shape[1].N)
+}
+
+func (r *recurrence) checkWeights() {
+	hidden := sym.One
+	if s := r.in[recurrentWeights].Shape; len(s) > 0 {
+		hidden = s[len(s)-1]
+	}
+	hidden.N = r.int("hidden_size", hidden.N)
+	times := func(n int) sym.Int { return hidden.Times(sym.Fixed(n)) }
+	directions, gates := sym.Fixed(len(r.reversed)), r.kind.Gates()
+	for i, want := range []sym.Shape{
+		inputWeights:     {directions, times(gates), r.x.Shape[2]},
+		recurrentWeights: {directions, times(gates), hidden},
+		biasesInput:      {directions, times(2 * gates)},
+		peepholesInput:   {directions, times(3)},
+	} {
+		switch t := r.optional(i); {
+		case t == nil || want == nil:
+		case !t.isConstant() || t.HasRows():
+			panic(fail.Unsupported("its weights depend on the input"))
+		case !slices.Equal(t.Shape, want) || t.IsEmpty():
+			panic(fail.Invalid("%s has shape %v, but must have %v", t.describe(), t.Shape, want))
+		default:
+			if checkFloats(t); !t.stored.format.IsFloat() {
+				r.in[i] = t.withNumbers(r.numbers(t))
+			}
+		}
+	}
+	r.hidden = int(hidden.N)
+}
+
+// sweeps returns the node's results for one row: [steps,directions,sequences,hidden], and the parts of the last state.
+func (r *recurrence) sweeps() []*tensor {
+	state := sym.Shape{sym.Fixed(len(r.reversed)), sym.Fixed(r.sequences), sym.Fixed(r.hidden)}.Checked()
+	width, activations := r.sequences*r.hidden, r.cellActivations()
+	sweep := graph.Sweep{X: r.eachStep(r.x, graph.Float), Present: r.presentSteps()}
+	results := make([][]graph.Value, 1+r.kind.States())
+	for direction, reversed := range r.reversed {
+		sweep.Initial, sweep.Reverse = r.initialState(direction, state), reversed
+		r.budget.spend(r.sequences*r.kind.Gates(), 2*spanBytes)
+		outputs, final := r.RunCell(r.cell(direction, activations), sweep)
+		r.checkBuilder()
+		results[0] = append(results[0], outputs)
+		for part := range r.kind.States() {
+			results[1+part] = append(results[1+part], r.Slice(final, part*width, (part+1)*width))
+		}
+	}
+	tensors := []*tensor{r.computed(r.x.elem, sym.WithSteps(append(r.x.Shape[:1:1], state...)), r.Concat(results[0]...))}
+	for _, parts := range results[1:] {
+		tensors = append(tensors, r.computed(r.x.elem, sym.Whole(state), r.Concat(parts...)))
+	}
+	return tensors
+}
+
+// given returns one row's part of an input that has the batch in one axis, and a shape in that row. It is nil if absent.
+func (r *recurrence) given(input, axis int, own sym.Shape) *tensor {
+	t := r.optional(input)
+	if t == nil {
+		return nil
+	}
+	want := own.Replaced(axis, cmp.Or(r.batch.size, own[axis]))
+	switch t = r.flattened(t); {
+	case slices.Equal(t.Shape, want):
+		return r.withoutBatch(r.batch, t, axis, r.sequences)
+	case t.Rank() == len(want) && (!t.Shape[axis].IsFixed() || !want[axis].IsFixed()):
+		panic(fail.With(r.needsBatch(t.Shape[axis])))
+	}
+	panic(fail.Invalid("an input of shape %v must have shape %v", t.Shape, want))
+}
+
+func (r *recurrence) initialState(direction int, shape sym.Shape) graph.Value {
+	parts := make([]*tensor, r.kind.States())
+	for i := range parts {
+		if parts[i] = r.given(firstStateInput+i, 1, shape); parts[i] == nil {
+			parts[i] = r.filled(scalarLike(r.x, 0), shape)
+		}
+		checkFloats(parts[i])
+		parts[i] = r.part(parts[i], 0, direction, 1)
+	}
+	return r.row(r.concat(0, parts...), graph.Float)
+}
+
+// presentSteps returns whether each sequence reaches each step, or the zero value if all reach the last.
+func (r *recurrence) presentSteps() graph.Value {
+	lengths := r.given(lengthsInput, 0, sym.Shape{sym.Fixed(r.sequences)})
+	if lengths == nil {
+		return graph.Value{}
+	}
+	checkIntegers(lengths)
+	steps := r.x.Shape[0]
+	if lengths.isConstant() && !slices.ContainsFunc(r.integers(lengths), func(n sym.Int) bool { return n != r.resolve(steps) }) {
+		return graph.Value{}
+	}
+	positions, all, limits := r.literal(0), r.literal(1), r.row(lengths, graph.Float)
+	if steps != sym.One {
+		positions, all = r.Positions(steps.Axis(), graph.Float), r.Length(steps.Axis(), graph.Float)
+	}
+	// A length below 0 or above the steps must fail its row, which it does as an index outside a table of one zero.
+	excess := r.apply(graph.ReLU, r.Combine(graph.Max, r.Combine(graph.Sub, limits, all), r.apply(graph.Named("neg"), limits)))
+	zero := r.Lookup(r.floats(scalarLike(r.x, 0), graph.Literal, 1), excess)
+	return r.Combine(graph.Greater, r.Combine(graph.Add, limits, zero), positions)
+}
+
+func (r *recurrence) cell(direction int, activations []func(graph.Value) graph.Value) *graph.Cell {
+	directions, gates := len(r.reversed), r.kind.Gates()
+	// layer returns one of some equal parts of the input layer, which is side 0, or the recurrent one.
+	layer := func(side, part, parts int) graph.Layer {
+		matrix := r.matrixOf(r.in[inputWeights+side], direction*parts+part, directions*parts)
+		l := graph.Layer{Matrix: r.parameter(matrix, graph.Float, graph.Trained, gates*r.hidden/parts), Bias: graph.None}
+		if biases := r.optional(biasesInput); biases != nil {
+			l.Bias = r.parameter(r.matrixOf(biases, (2*direction+side)*parts+part, 2*directions*parts), graph.Float, graph.Trained, 1)
+		}
+		r.budget.spend(1, layerBytes)
+		return l
+	}
+	c := &graph.Cell{Kind: r.kind, Hidden: r.hidden, Input: layer(0, 0, 1), Order: [4]int{0, 1, 2, 3}}
+	parts := 1
+	if r.kind == graph.GRU && !r.flag("linear_before_reset", false) {
+		parts = gates
+	}
+	for part := range parts {
+		c.Recurrent = append(c.Recurrent, layer(1, part, parts))
+	}
+	switch own := activations[direction*len(activations)/directions:]; r.kind {
+	case graph.RNN:
+		c.Candidate = r.clipped(own[0])
+	case graph.GRU:
+		c.Gate, c.Candidate = r.clipped(own[0]), r.clipped(own[1])
+	case graph.LSTM:
+		c.Gate, c.Candidate, c.Output = r.clipped(own[0]), r.clipped(own[1]), own[2]
+		c.TiedForget, c.Peepholes = r.flag("input_forget", false), r.peepholes(direction)
+	}
+	return c
+}
+
+func (r *recurrence) peepholes(direction int) (weights []graph.Value) {
+	const gates = 3
+	all := r.optional(peepholesInput)
+	for gate := 0; all != nil && gate < gates; gate++ {
+		one := r.matrixOf(all, direction*gates+gate, len(r.reversed)*gates).as(graph.Trained)
+		each := sym.Whole(sym.Shape{sym.Fixed(r.sequences), sym.Fixed(r.hidden)})
+		weights = append(weights, r.row(r.broadcast(r.materialize(one, graph.Float), each), graph.Float))
+	}
+	return weights
+}
+
+func (r *recurrence) clipped(f func(graph.Value) graph.Value) func(graph.Value) graph.Value {
+	limit := r.find("clip", ir.KindFloat)
+	if limit == nil {
+		return f
+	}
+	return func(x graph.Value) graph.Value {
+		return f(r.apply(graph.Named("clip", -limit.Floats[0], limit.Floats[0]), x))
+	}
+}
+
+// cellActivations returns the functions of all directions. Each takes the next alpha and beta if it has any.
+func (r *recurrence) cellActivations() (functions []func(graph.Value) graph.Value) {
+	usual := [][]string{graph.RNN: {"Tanh"}, graph.GRU: {"Sigmoid", "Tanh"}, graph.LSTM: {"Sigmoid", "Tanh", "Tanh"}}[r.kind]
+	names := slices.Repeat(usual, len(r.reversed))
+	if list := r.find("activations", ir.KindStrings); list != nil && len(list.Strings) > 0 {
+		// The definition gives an RNN two by default, whatever its direction.
+		if len(list.Strings) != len(names) && (r.kind != graph.RNN || len(list.Strings) != 2) {
+			panic(fail.Invalid("it has %d activations, but needs %d", len(list.Strings), len(names)))
+		}
+		copy(names, list.Strings)
+	}
+	var parameters [2][]float32
+	for i, name := range []string{"activation_alpha", "activation_beta"} {
+		if list := r.find(name, ir.KindFloats); list != nil {
+			parameters[i] = list.Floats
+		}
+	}
+	for _, name := range names {
+		functions = append(functions, r.cellActivation(name, &parameters))
+	}
+	return functions
+}
+
+// cellDefaults has the activations that a cell may have, each with its alpha and beta for when the node gives none.
+var cellDefaults = map[string][]float32{
+	"relu": nil, "tanh": nil, "sigmoid": nil, "softsign": nil, "softplus": nil,
+	"leakyrelu": {0.01}, "thresholdedrelu": {1}, "elu": {1},
+	"hardsigmoid": {0.2, 0.5}, "affine": {1, 0}, "scaledtanh": {1, 1},
+}
+
+func (l *lowerer) cellActivation(spelling string, unread *[2][]float32) func(graph.Value) graph.Value {
+	name := strings.ToLower(spelling)
+	p, known := cellDefaults[name]
+	if !known {
+		panic(fail.Unsupported("activation %.80q is not supported", spelling))
+	}
+	p = slices.Clone(p)
+	for i := range p {
+		if len(unread[i]) > 0 {
+			p[i], unread[i] = unread[i][0], unread[i][1:]
+		}
+	}
+	fail.Check(graph.CheckFinite("the parameter of an activation", p))
+	return func(x graph.Value) graph.Value {
+		switch name {
+		case "leakyrelu":
+			return l.apply(graph.Named("leaky_relu", p...), x)
+		case "hardsigmoid":
+			return l.apply(graph.Named("hard_sigmoid", p...), x)
+		case "thresholdedrelu":
+			return l.Select(l.by(graph.Greater, x, float64(p[0])), x, l.literal(0))
+		case "affine":
+			return l.by(graph.Add, l.by(graph.Mul, x, float64(p[0])), float64(p[1]))
+		case "scaledtanh":
+			return l.by(graph.Mul, l.apply(graph.Named("tanh"), l.by(graph.Mul, x, float64(p[1]))), float64(p[0]))
+		}
+		return l.apply(graph.Named(name, p...), x)
+	}
+}
