@@ -577,6 +577,14 @@ def graph_two_inputs(folder):
                train(model, inputs, y), inputs, "graph", dynamo=False, opset_version=18)
 
 
+@case
+def torch_lstm(folder):
+    x, y = tensors(*table("digits"))
+    x = x.reshape(-1, 8, 8)
+    model = Net(lambda m, x: m.out(m.lstm(x)[0][:, -1]), lstm=nn.LSTM(8, 12, batch_first=True), out=nn.Linear(12, 10))
+    torch_case(folder, "LSTM classifier; dynamo=False", train(model, x, y, steps=10), x, "graph", dynamo=False)
+
+
 # Tier "safetensors"
 
 
@@ -627,14 +635,6 @@ def refuse_conv(folder):
     x = x.reshape(-1, 1, 8, 8)
     model = nn.Sequential(nn.Conv2d(1, 4, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten(), nn.Linear(36, 10))
     torch_case(folder, "Convolutional network", train(model, x, y, steps=10), x, refuse="Conv")
-
-
-@case
-def refuse_lstm(folder):
-    x, y = tensors(*table("digits"))
-    x = x.reshape(-1, 8, 8)
-    model = Net(lambda m, x: m.out(m.lstm(x)[0][:, -1]), lstm=nn.LSTM(8, 12, batch_first=True), out=nn.Linear(12, 10))
-    torch_case(folder, "LSTM classifier; dynamo=False", train(model, x, y, steps=10), x, refuse="LSTM", dynamo=False)
 
 
 @case
