@@ -142,7 +142,7 @@ func readColumns(in *input, flags tableFlags, wanted ...string) (*table.Text, er
 		return nil, err
 	}
 	if found.json != nil {
-		return nil, in.named(errors.New("training needs a table: save the rows as CSV with a header"))
+		return nil, in.named(errors.New("a new model needs a table: save the rows as CSV with a header"))
 	}
 	if found.text == nil {
 		return nil, in.named(errors.New("a .npy array has no named columns: save it as CSV with a header"))

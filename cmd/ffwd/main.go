@@ -56,6 +56,10 @@ type console struct {
 	stdout, stderr io.Writer
 }
 
+func (c *console) warn(message string) {
+	_, _ = fmt.Fprintln(c.stderr, "ffwd: warning:", cli.Printable(message))
+}
+
 const (
 	exitSuccess = 0
 	exitFailure = 1

@@ -61,6 +61,6 @@ func catchInterrupts() chan os.Signal {
 func (c *console) reportSaved(path string, report *cli.Listing) {
 	signal.Ignore(syscall.SIGPIPE)
 	if err := report.Print(c.stdout); err != nil {
-		_, _ = fmt.Fprintln(c.stderr, "ffwd: warning:", cli.Printable(fmt.Sprintf("%s was written, but the report on it was not: %v", path, err)))
+		c.warn(fmt.Sprintf("%s was written, but the report on it was not: %v", path, err))
 	}
 }

@@ -96,7 +96,10 @@ func (r *rows[T]) locate(err error) error {
 	if !ok {
 		return err
 	}
-	line := r.Lines[fault.Row]
+	return r.explain(r.Lines[fault.Row], fault)
+}
+
+func (r *rows[T]) explain(line int, fault *forward.RowError) error {
 	if i := slices.IndexFunc(r.Fields, func(f batch.Values[T]) bool { return f.Name == fault.Field }); i >= 0 {
 		return fmt.Errorf("%s: %s %s", r.source.place(line, category.Place{Field: i, Column: fault.Column}), fault.Value, fault.Problem)
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 type trainCommand struct {
-	Data   string   `arg:"" help:"A CSV or TSV file, or - for standard input."`
+	Data   string   `arg:"" help:"A CSV or TSV file, or - for standard input. With --from, also JSON Lines."`
 	Target []string `required:"" placeholder:"COLUMN" help:"The column to predict. A regressor may have several."`
 	Output string   `required:"" short:"o" placeholder:"FILE" help:"Write the model to this ONNX file."`
 	Task   *string  `placeholder:"TASK" enum:"classify,regress" help:"Whether the target is classes (classify) or amounts (regress) (default: detect)."`
@@ -26,20 +26,24 @@ type trainCommand struct {
 	Seed   uint64   `placeholder:"N" default:"1" help:"Chooses the first weights, the rows held out and their order (default: ${default})."`
 	cpuFlags
 
+	SkipMissingTarget bool `help:"Leave out the rows that have no target."`
+
 	Hidden     []int           `group:"A new model" placeholder:"WIDTH" help:"The widths of the hidden layers, or 0 for none (default: 128,64)."`
 	Activation *activationFlag `group:"A new model" placeholder:"NAME" help:"The activation of the hidden layers (default: relu)."`
 	Ignore     []string        `group:"A new model" placeholder:"COLUMN" help:"Leave these columns out, such as an id."`
-	Text       []string        `group:"A new model" placeholder:"COLUMN" help:"Take these columns as categories, even if they hold numbers."`
+	Text       []string        `group:"A new model" placeholder:"COLUMN" help:"Take these columns as categories, even if they hold numbers, amounts or dates."`
+	Numbers    []string        `group:"A new model" placeholder:"COLUMN" help:"Take these columns as numbers, even if they seem to count the rows."`
 
 	From         *string    `group:"Fine-tuning" placeholder:"MODEL" help:"Go on from this ONNX or safetensors file."`
 	FreezeBefore *layerFlag `group:"Fine-tuning" placeholder:"LAYER" help:"Leave all that comes before this layer as it is. The first is 0, and the last -1."`
 
-	Epochs      int      `group:"Training" placeholder:"N" default:"1000" help:"The most passes over the rows (default: ${default})."`
-	Patience    *int     `group:"Training" placeholder:"N" help:"Stop after this many epochs without a gain, or 0 for never (default: 8, and more for a small table)."`
-	Batch       *int     `group:"Training" placeholder:"N" help:"The rows in a step (default: 32, and 128 from 10,000 rows)."`
-	Rate        float64  `group:"Training" placeholder:"X" default:"0.001" help:"AdamW's first learning rate (default: ${default})."`
-	WeightDecay *float64 `group:"Training" placeholder:"X" help:"AdamW's weight decay (default: up to 1 for a small table, and 0 with --from)."`
-	Validation  float64  `group:"Training" placeholder:"SHARE" default:"0.1" help:"The share of rows held out to judge by (default: ${default})."`
+	Epochs      int            `group:"Training" placeholder:"N" default:"1000" help:"The most passes over the rows (default: ${default})."`
+	Patience    *int           `group:"Training" placeholder:"N" help:"Stop after this many epochs without a gain, or 0 for never (default: 8, and more for a small table)."`
+	Batch       *int           `group:"Training" placeholder:"N" help:"The rows in a step (default: 32, and 128 from 10,000 rows)."`
+	Rate        float64        `group:"Training" placeholder:"X" default:"0.001" help:"AdamW's first learning rate (default: ${default})."`
+	WeightDecay *float64       `group:"Training" placeholder:"X" help:"AdamW's weight decay (default: up to 1 for a small table, and 0 with --from)."`
+	Validation  validationFlag `group:"Training" placeholder:"SHARE|FILE" default:"0.1" help:"The share of rows held out to judge by, or a file of such rows (default: ${default})."`
+	Balance     bool           `group:"Training" help:"Weigh the classes so that a rare one counts as much as a common one."`
 
 	tableFlags
 	stackFlags
@@ -53,23 +57,23 @@ Examples:
 	ffwd train flowers.csv --target species -o model.onnx
 	ffwd train houses.csv --target price --ignore id -o model.onnx --svg loss.svg
 	ffwd train digits.csv --target label --task classify --hidden 256,128 -o model.onnx
+	ffwd train 2025.csv --target fraud --balance --validation 2026.csv -o model.onnx
 	ffwd train recent.csv --target species --from model.onnx -o tuned.onnx`
 }
 
 func (t *trainCommand) Validate() error {
-	isNew := len(t.Hidden)+len(t.Ignore)+len(t.Text) > 0 || t.Activation != nil
+	isNew := len(t.Hidden)+len(t.Ignore)+len(t.Text)+len(t.Numbers) > 0 || t.Activation != nil
 	for _, c := range []struct {
 		wrong   bool
 		problem string
 	}{
-		{t.From != nil && isNew, "--hidden, --activation, --ignore and --text are for a new model, not one that --from gives"},
+		{t.From != nil && isNew, "--hidden, --activation, --ignore, --text and --numbers are for a new model, not one that --from gives"},
 		{t.From == nil && (t.FreezeBefore != nil || len(t.Activations)+len(t.Layers) > 0), "--freeze-before, --activations and --layers need --from"},
 		{!slices.Equal(t.Hidden, []int{0}) && slices.ContainsFunc(t.Hidden, func(w int) bool { return w < 1 || w > maxHidden }), fmt.Sprint("--hidden needs widths from 1 to ", maxHidden, ", or a lone 0")},
 		{t.Epochs < 1 || t.Batch != nil && *t.Batch < 1, "--epochs and --batch must be at least 1"},
 		{t.Patience != nil && *t.Patience < 0, "--patience must be at least 0"},
 		{!(t.Rate > 0), "--rate must be above 0"},
 		{t.WeightDecay != nil && !(*t.WeightDecay >= 0), "--weight-decay must be at least 0"},
-		{!(t.Validation >= 0 && t.Validation < 1), "--validation must be at least 0 and below 1"},
 		// This keeps a slip from replacing a table. A pipe has no extension.
 		{t.Output == "-" || !slices.Contains([]string{".onnx", ""}, extension(t.Output)), "--output needs a file name that ends in .onnx"},
 		{t.SVG != nil && extension(*t.SVG) != ".svg", "--svg needs a file name that ends in .svg"},
@@ -145,6 +149,12 @@ func teach[T dot.Float](t *trainCommand, c *console, in *input, read func() (*ta
 	if erase(); err != nil {
 		return err
 	}
+	if t.Validation.file != "" {
+		if err := holdOut(t, c, l); err != nil {
+			return err
+		}
+	}
+	_ = l.Columns().Print(c.stdout) // if this fails, so will the report, which says so
 	var progress func(train.Progress)
 	if cli.IsTerminal(c.stderr) {
 		progress, erase = showTraining(c.stderr)
@@ -190,7 +200,10 @@ func conclude[T dot.Float](t *trainCommand, c *console, l *tabular.Lesson[T], h 
 		err = onnx.Save(t.Output, l.Model()) // last, so that no failure has replaced a model
 	}
 	if err == nil {
-		c.reportSaved(t.Output, summary)
+		c.reportSaved(t.Output, &summary.Listing)
+		for _, warning := range summary.Warnings {
+			c.warn(warning)
+		}
 	}
 	if err == nil && interrupted {
 		return fmt.Errorf("%w: the best model so far is in %s", errInterrupted, t.Output)

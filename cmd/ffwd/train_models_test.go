@@ -67,7 +67,7 @@ func testFineTuning(t *testing.T, model *forward.Network[float32], path string) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := tabular.Predict(model, all.Data(), all.Count)
+	got, err := tabular.Predict(model, all.Rows)
 	if err != nil {
 		t.Fatal(err)
 	}

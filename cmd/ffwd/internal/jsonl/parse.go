@@ -1,14 +1,12 @@
 package jsonl
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
@@ -100,27 +98,6 @@ func (p *parser[T]) member(name string) (err error) {
 		return p.fault(name, -1, err)
 	}
 	return err
-}
-
-// kept checks a value that is to be written out as it is.
-func kept(value string) (string, error) {
-	switch {
-	case value == "NaN":
-		return "null", nil
-	case !utf8.ValidString(value):
-		return "", notUTF8(value)
-	case !json.Valid([]byte(value)):
-		return "", fmt.Errorf("%.40q is not JSON", value)
-	}
-	return value, nil
-}
-
-// Text returns what a kept value says: the contents of a string, nothing for null, and else the JSON itself.
-func Text(value string) (text string) {
-	if json.Unmarshal([]byte(value), &text) != nil {
-		return value
-	}
-	return text
 }
 
 // value appends one row of a field.

@@ -216,3 +216,11 @@ func (r *Reader) place(line, column int) string {
 	}
 	return place
 }
+
+// Picked returns the name of the column that each value of a row comes from. The table must have names.
+func (r *Reader) Picked() (names []string) {
+	for _, column := range r.picks {
+		names = append(names, columnName(r.names[column]))
+	}
+	return names
+}

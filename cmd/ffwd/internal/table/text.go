@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 )
 
 // A Text is a whole table whose columns have no types yet.
@@ -14,10 +16,15 @@ type Text struct {
 	// Names are those of the header, or else column_1, column_2 and so on.
 	Names []string
 
-	reader *Reader
-	cells  strings.Builder
-	ends   []uint32 // of each cell, after a first 0
-	lines  []int
+	notation notation
+	missing  []string
+	place    func(line, column int) string
+	warnings []string
+
+	cells strings.Builder
+	ends  []uint32 // of each cell, after a first 0
+	lines []int    // of each row that was read
+	rows  []int    // those of them that are left
 }
 
 // ReadText reads every column that has a name or, with opts.Columns, those
@@ -31,7 +38,7 @@ func ReadText(source *Source, opts Options) (*Text, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Text{reader: r, ends: []uint32{0}}
+	t := NewText(nil, opts.Missing, func(line, column int) string { return r.place(line, r.picks[column]) })
 	for _, column := range r.picks {
 		name := columnName(r.names[column])
 		if err := checkEncoding(name); err != nil {
@@ -39,37 +46,62 @@ func ReadText(source *Source, opts Options) (*Text, error) {
 		}
 		t.Names = append(t.Names, name)
 	}
-	for err == nil {
+	for cells := make([]string, len(r.picks)); err == nil; {
 		var chunk Chunk
 		if chunk, err = r.Next(math.MaxInt); err == nil {
-			err = chunk.forEachRow(t.add)
+			err = chunk.forEachRow(func(rec record) error {
+				for i, column := range r.picks {
+					cells[i] = strings.TrimSpace(rec.cells[column])
+					r.precedent.learn(cells[i])
+				}
+				return t.Add(rec.line, cells)
+			})
 		}
 	}
 	if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
+	t.notation, t.warnings = r.precedent.notation, r.Warnings()
 	return t, nil
 }
 
-func (t *Text) add(rec record) error {
-	for _, column := range t.reader.picks {
-		cell := strings.TrimSpace(rec.cells[column])
+// NewText returns a table without rows, whose decimal mark is a point.
+func NewText(names, missing []string, place func(line, column int) string) *Text {
+	return &Text{Names: names, notation: pointed, missing: missing, place: place, ends: []uint32{0}}
+}
+
+// Add appends a row, with a cell for each name.
+func (t *Text) Add(line int, cells []string) error {
+	for column, cell := range cells {
 		if err := checkEncoding(cell); err != nil {
-			return fmt.Errorf("%s: %w", t.reader.place(rec.line, column), err)
+			return fmt.Errorf("%s: %w", t.place(line, column), err)
 		}
-		t.reader.precedent.learn(cell)
 		t.cells.WriteString(cell)
 		t.ends = append(t.ends, uint32(t.cells.Len()))
 	}
-	t.lines = append(t.lines, rec.line)
+	t.rows, t.lines = append(t.rows, len(t.lines)), append(t.lines, line)
 	if uint64(t.cells.Len()) > math.MaxUint32 {
-		return fmt.Errorf("line %d: the table is over the limit of 4 GiB", rec.line)
+		return fmt.Errorf("line %d: the table is over the limit of 4 GiB", line)
 	}
 	return nil
 }
 
 // Rows returns the number of rows.
-func (t *Text) Rows() int { return len(t.lines) }
+func (t *Text) Rows() int { return len(t.rows) }
+
+// Line returns where a row stands in the file.
+func (t *Text) Line(row int) int { return t.lines[t.rows[row]] }
+
+// Delete takes rows out. Their cells can be read until it returns.
+func (t *Text) Delete(unwanted func(row int) bool) {
+	var left []int
+	for row, read := range t.rows {
+		if !unwanted(row) {
+			left = append(left, read)
+		}
+	}
+	t.rows = left
+}
 
 // Column finds a name as the flags of ffwd do, whatever its case.
 func (t *Text) Column(name string) (int, error) {
@@ -82,16 +114,23 @@ func (t *Text) Column(name string) (int, error) {
 
 // Cell returns a cell without the spaces around it. It shares the memory of the whole table.
 func (t *Text) Cell(row, column int) string {
-	i := row*len(t.Names) + column
+	i := t.rows[row]*len(t.Names) + column
 	return t.cells.String()[t.ends[i]:t.ends[i+1]]
+}
+
+// IsMarkedMissing reports whether a cell is one of [Options.Missing].
+func (t *Text) IsMarkedMissing(row, column int) bool {
+	return len(t.missing) > 0 && category.IsOneOf(t.Cell(row, column), t.missing)
 }
 
 // Number reads a cell as a float, which is NaN for a missing value.
 // The error for a word wraps [ErrNotNumber].
 func (t *Text) Number(row, column int) (float64, error) {
-	x, cells := [1]float64{}, []string{t.Cell(row, column)}
-	t.reader.blankMissing(record{cells: cells}, []int{0})
-	if _, err := parseFloats(x[:], t.reader.precedent.notation, cells, []int{0}, true); err != nil {
+	if t.IsMarkedMissing(row, column) {
+		return math.NaN(), nil
+	}
+	var x [1]float64
+	if _, err := parseFloats(x[:], t.notation, []string{t.Cell(row, column)}, []int{0}, true); err != nil {
 		return 0, fmt.Errorf("%s: %w", t.Place(row, column), err)
 	}
 	return x[0], nil
@@ -99,8 +138,8 @@ func (t *Text) Number(row, column int) (float64, error) {
 
 // Place names the line and column of a cell.
 func (t *Text) Place(row, column int) string {
-	return t.reader.place(t.lines[row], t.reader.picks[column])
+	return t.place(t.Line(row), column)
 }
 
 // Warnings is [Reader.Warnings].
-func (t *Text) Warnings() []string { return t.reader.Warnings() }
+func (t *Text) Warnings() []string { return t.warnings }

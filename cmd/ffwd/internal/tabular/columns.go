@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
-	"github.com/fastforward/fastforward/forward"
 )
 
 // A column is what the cells of one column have shown so far.
@@ -89,7 +89,7 @@ func (c *column) checkMixture(remedy string) error {
 	if c.words == 0 || 2*c.words >= c.filled && (!c.oneWord || c.differentNumbers() <= fewValues) {
 		return nil
 	}
-	return fmt.Errorf("%s: %.40q is a word among numbers: mend it, leave a missing value empty, or pass %s if the column holds categories",
+	return fmt.Errorf("%s: %.40q is a word among numbers: mend it, name it with --missing if it marks a gap, or pass %s if the column holds categories",
 		c.text.Place(c.firstWord, c.index), c.text.Cell(c.firstWord, c.index), remedy)
 }
 
@@ -107,83 +107,20 @@ const maxCategories = 1000
 // categories returns the cells, and the commonest of those that occur more than
 // once. From a cell that occurs once, a network could only learn its row by heart.
 func (c *column) categories() (cells, common []string) {
-	counts, own := map[string]int{}, map[string]string{}
+	counts, spellings := map[string]int{}, map[string]string{}
 	for row := range c.text.Rows() {
 		cell := c.text.Cell(row, c.index)
-		if counts[cell]++; counts[cell] == 1 {
-			own[cell] = strings.Clone(cell) // so that the table's text can be freed
+		plain, known := spellings[cell]
+		if !known {
+			plain = strings.Clone(category.Plain(cell)) // so that the table's text can be freed
+			spellings[cell] = plain
 		}
-		cells = append(cells, own[cell])
+		counts[plain]++
+		cells = append(cells, plain)
 	}
-	common = slices.DeleteFunc(slices.Sorted(maps.Values(own)), func(cell string) bool { return counts[cell] < 2 })
+	common = slices.DeleteFunc(slices.Sorted(maps.Keys(counts)), func(cell string) bool { return counts[cell] < 2 })
 	slices.SortStableFunc(common, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
 	return cells, common[:min(len(common), maxCategories)]
-}
-
-// A feature is an input of a new model: numbers, or text with its categories.
-type feature struct {
-	name       string
-	numbers    []float32
-	cells      []string
-	categories []string
-}
-
-func (f feature) data() forward.Data {
-	if f.cells != nil {
-		return forward.Strings(f.name, f.cells)
-	}
-	return forward.Floats(f.name, f.numbers)
-}
-
-// readFeatures reads the columns that are neither targets nor ignored.
-func (o Options) readFeatures(text *table.Text, targets []int, warn func([]string)) (features []feature, err error) {
-	ignored, err := findColumns(text, o.Ignore)
-	texts, textErr := findColumns(text, o.Text)
-	if err = cmp.Or(err, textErr); err != nil {
-		return nil, err
-	}
-	var columns []*column
-	for i, name := range text.Names {
-		if slices.Contains(targets, i) || slices.Contains(ignored, i) {
-			continue
-		}
-		if _, err := text.Column(name); err != nil || name == "" {
-			return nil, cmp.Or(err, fmt.Errorf("%s: the column has no name", text.Place(0, i)))
-		}
-		columns = append(columns, newColumn(text, i, slices.Contains(texts, i)))
-	}
-	for row := range text.Rows() { // in the order of memory
-		for _, c := range columns {
-			if err := c.read(row); err != nil {
-				return nil, err
-			}
-		}
-	}
-	for _, c := range columns {
-		if err := c.checkMixture(fmt.Sprintf("--text %q", c.name())); err != nil {
-			return nil, err
-		}
-		f := feature{name: c.name(), numbers: c.numbers}
-		if c.isText || c.words > 0 {
-			f.numbers = nil
-			f.cells, f.categories = c.categories()
-		} else if err := c.checkPrecision(); err != nil {
-			warn([]string{err.Error()})
-		}
-		if !c.isText && len(f.categories) > manyValues {
-			warn([]string{fmt.Sprintf("the column %.40q has over %d different texts, such as %.40q, and each is a category: write dates and amounts as numbers, or confirm it with --text",
-				f.name, manyValues, f.categories[0])})
-		}
-		if f.categories == nil && c.filled == c.words || f.cells != nil && len(f.categories) == 0 {
-			warn([]string{fmt.Sprintf("the column %.40q is left out: it is empty, or text that never repeats", f.name)})
-			continue
-		}
-		features = append(features, f)
-	}
-	if features == nil {
-		return nil, errors.New("there is no column to predict the target from")
-	}
-	return features, nil
 }
 
 // moments returns the mean and the standard deviation of every stride-th value that is not NaN.

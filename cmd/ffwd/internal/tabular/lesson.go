@@ -1,69 +1,172 @@
 package tabular
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/internal/graph"
-	"github.com/fastforward/fastforward/internal/network"
 	"github.com/fastforward/fastforward/train"
 )
 
 // A Lesson is a model, and the rows that it is to learn from.
 type Lesson[T dot.Float] struct {
-	model *forward.Network[T]
-	in    []forward.Data // for each of the model's inputs
-	target[T]
-	locate func(error) error // turns a RowError into one about a place in the file
-
 	options Options
 	isNew   bool
+	model   *forward.Network[T]
+	columns []reading
+
+	in *batch.Rows[T]
+	target[T]
+	files   []file // that the rows come from, in order
+	skipped int    // rows without a target
+
+	heldOut []int
+	repeats string // why rows held out may equal training rows, if they may
+	before  []T    // what the model gave for the judged rows before it was fine-tuned
+}
+
+// A file is the source of a lesson's rows up to an end.
+type file struct {
+	end     int
+	explain func(line int, fault *forward.RowError) error
+}
+
+// Examples are a file that has been read for a model.
+type Examples[T dot.Float] struct {
+	Text    *table.Text
+	Targets []string // among the columns of Text
+
+	Inputs  *batch.Rows[T]
+	Columns []string // that the inputs come from
+	// Explain turns the model's complaint about a row into one about a place in the file.
+	Explain func(line int, fault *forward.RowError) error
 }
 
 // New makes an untrained model to suit a table.
 func New(text *table.Text, o Options, warn func([]string), opts ...forward.Option) (*Lesson[float32], error) {
-	l := &Lesson[float32]{options: o, isNew: true, locate: func(err error) error { return err }}
-	targets, err := o.targetColumns(text)
+	l := &Lesson[float32]{options: o, isNew: true}
+	targets, err := l.prepare(text, o.Target, 2)
 	if err == nil {
 		l.target, err = newTarget(text, targets, o.Task)
 	}
 	if err != nil {
 		return nil, err
 	}
-	features, err := o.readFeatures(text, targets, warn)
+	var features []feature
+	if features, l.columns, err = o.readFeatures(text, targets, warn); err != nil {
+		return nil, err
+	}
+	if l.model, err = o.newModel(features, l.target, opts); err != nil {
+		return nil, err
+	}
+	l.in = batch.NewRows[float32](l.model.Signature().Inputs, 0)
+	for i, f := range features {
+		l.in.Fields[i].Floats, l.in.Fields[i].Texts = f.numbers, f.cells
+	}
+	for row := range text.Rows() {
+		l.in.Count, l.in.Lines = row+1, append(l.in.Lines, text.Line(row))
+	}
+	l.files = []file{{l.in.Count, func(line int, fault *forward.RowError) error {
+		return fmt.Errorf("line %d: %s %s", line, fault.Value, fault.Problem)
+	}}}
+	l.split()
+	return l, nil
+}
+
+// Further takes rows for a model that exists.
+func Further[T dot.Float](model *forward.Network[T], e Examples[T], o Options) (*Lesson[T], error) {
+	l := &Lesson[T]{model: model, options: o, in: batch.NewRows[T](model.Signature().Inputs, 0)}
+	targets, err := l.prepare(e.Text, e.Targets, 2)
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range features {
-		l.in = append(l.in, f.data())
+	for _, column := range targets {
+		if name := e.Text.Names[column]; slices.Contains(e.Columns, name) {
+			return nil, cli.Usagef("the target %q is one of the model's inputs", name)
+		}
 	}
-	l.model, err = o.newModel(features, l.target, opts)
-	return l, err
+	if l.target, err = targetFor(model, e.Text, targets, o.Task); err != nil {
+		return nil, err
+	}
+	l.columns = inputReadings(model.Signature().Inputs, e.Columns)
+	if err := l.addInputs(e); err != nil {
+		return nil, err
+	}
+	l.split()
+	return l, nil
 }
 
-// Further reads the target for a model that exists. [Lesson.SetInputs] must follow.
-func Further[T dot.Float](model *forward.Network[T], text *table.Text, o Options) (*Lesson[T], error) {
-	l := &Lesson[T]{model: model, options: o}
-	columns, err := o.targetColumns(text)
-	if err == nil {
-		l.target, err = targetFor(model, text, columns, o.Task)
+// HoldOut adds the rows to judge by, in place of a share of the others.
+func (l *Lesson[T]) HoldOut(e Examples[T]) error {
+	if _, err := l.prepare(e.Text, e.Targets, 1); err != nil {
+		return err
 	}
-	return l, err
-}
-
-// SetInputs gives the rows that go with the target.
-func (l *Lesson[T]) SetInputs(rows *batch.Rows[T], locate func(error) error) error {
-	if rows.Count != l.rows() {
-		return fmt.Errorf("there are %d rows of inputs, but %d of the target", rows.Count, l.rows())
+	first := l.rows()
+	if err := l.target.read(e.Text); err != nil {
+		return err
 	}
-	l.in, l.locate = rows.Data(), locate
+	if err := l.addInputs(e); err != nil {
+		return err
+	}
+	l.holdOutFrom(first)
 	return nil
+}
+
+// prepare finds the targets, and leaves the rows that are examples.
+func (l *Lesson[T]) prepare(text *table.Text, names []string, fewestRows int) (targets []int, err error) {
+	if targets, err = findColumns(text, names); err != nil {
+		return nil, err
+	}
+	if err := checkTotals(text); err != nil {
+		return nil, err
+	}
+	for _, column := range targets {
+		rows, isMissing := text.Rows(), missingTarget(text, column)
+		for row := 0; row < rows && !l.options.SkipMissingTarget; row++ {
+			if isMissing(row) {
+				return nil, fmt.Errorf("%s: the target is missing: pass --skip-missing-target to leave such rows out", text.Place(row, column))
+			}
+		}
+		text.Delete(isMissing)
+		l.skipped += rows - text.Rows()
+	}
+	if text.Rows() < fewestRows {
+		return nil, errors.New("training needs at least 2 rows with a target, and validation 1")
+	}
+	return targets, nil
+}
+
+// addInputs appends the inputs on the lines that are left of the text.
+func (l *Lesson[T]) addInputs(e Examples[T]) error {
+	for row := range e.Text.Rows() {
+		at, found := slices.BinarySearch(e.Inputs.Lines, e.Text.Line(row))
+		if !found {
+			return fmt.Errorf("line %d has a target, but no inputs", e.Text.Line(row))
+		}
+		l.in.Append(e.Inputs, at)
+	}
+	l.files = append(l.files, file{l.in.Count, e.Explain})
+	return nil
+}
+
+// locate explains a complaint about one of some rows or, if those are nil, of all.
+func (l *Lesson[T]) locate(err error, rows []int) error {
+	fault, ok := errors.AsType[*forward.RowError](err)
+	if !ok {
+		return err
+	}
+	row := fault.Row
+	if rows != nil {
+		row = rows[row]
+	}
+	return l.files[slices.IndexFunc(l.files, func(f file) bool { return row < f.end })].explain(l.in.Lines[row], fault)
 }
 
 // Model returns the network that Fit trains.
@@ -75,103 +178,48 @@ func (l *Lesson[T]) Fit(ctx context.Context, progress func(train.Progress)) (tra
 	if layer := l.options.FreezeBefore; layer != nil {
 		opts = append(opts, train.FreezeBefore(*layer))
 	}
-	o, s := l.options.recipe(l.rows(), l.isNew)
-	s.Progress = progress
+	if l.options.Balance {
+		if l.loss == train.SquaredError {
+			return train.History{}, cli.Usagef("--balance needs a target of classes")
+		}
+		opts = append(opts, train.ClassWeights(l.balancedWeights()...))
+	}
+	o, s := l.options.recipe(l.files[0].end, l.isNew)
+	s.Progress, s.HeldOut = progress, l.heldOut
 	pupil, in, want, err := l.pupil()
 	if err != nil {
 		return train.History{}, err
 	}
 	trainer, err := train.New(pupil, l.loss, o, opts...)
+	if err == nil && !l.isNew {
+		l.before, err = l.predict(l.judged())
+	}
 	if err != nil {
 		return train.History{}, err
 	}
 	history, stopped := trainer.FitFields(ctx, in, want, s)
 	if stopped != nil && !errors.Is(stopped, context.Canceled) {
-		return history, l.locate(stopped)
+		return history, l.locate(stopped, nil)
 	}
 	weights, err := trainer.Weights()
 	if err == nil {
 		err = l.model.SetWeights(weights)
 	}
-	if err != nil {
-		return history, err
-	}
-	return history, stopped
+	return history, cmp.Or(err, stopped)
 }
 
-// pupil returns a network with the model's weights that is better to train, and its rows.
-func (l *Lesson[T]) pupil() (n *forward.Network[T], in []forward.Data, want []T, err error) {
-	model := (*network.Network[T])(l.model)
-	g, want := model.Graph(), l.want
-	if l.loss == train.SquaredError {
-		if g, want, err = l.standardized(g); err != nil {
-			return nil, nil, nil, err
-		}
-	}
-	in = joinInputs(g, l.in, l.rows())
-	pupil, err := network.Compile(g, model.Settings())
-	return (*forward.Network[T])(pupil), in, want, err
-}
-
-// standardized measures each output in deviations of its target, so that the
-// targets count alike, and their units cannot overflow or starve the optimizer.
-func (l *Lesson[T]) standardized(g *graph.Graph[T]) (*graph.Graph[T], []T, error) {
-	b, scales, want := graph.Resume(g), make([]T, l.width), slices.Clone(l.want)
-	for i := range scales {
-		_, deviation := moments(l.want[i:], l.width)
-		if scales[i] = T(1 / deviation); !graph.IsFinite(scales[i]) {
-			scales[i] = 1
-		}
-	}
-	for i := range want {
-		want[i] *= scales[i%l.width]
-	}
-	var outputs []graph.Value
-	for _, out := range g.Outputs {
-		if out.Type == graph.Float {
-			outputs = append(outputs, b.Value(out.Node))
-		}
-	}
-	g, err := b.Finish([]graph.Output{{Value: b.Combine(graph.Mul, b.Concat(outputs...), b.Literal(scales...))}}, graph.Classifier{})
-	return g, want, err
-}
-
-// joinInputs makes one input of many that g only puts side by side. A shuffled
-// row is then one read from memory, not one for each column.
-func joinInputs[T dot.Float](g *graph.Graph[T], in []forward.Data, rows int) []forward.Data {
-	uses, columns := g.Uses(), map[int][]T{}
-	for i, port := range g.Inputs {
-		values := network.Values[T](in[i], graph.Float)
-		// A row at fault must still be found under the name of its column.
-		isSound := !slices.ContainsFunc(values, func(x T) bool { return !graph.IsFinite(x) && (x == x || !port.FillsGaps) })
-		if port.Width == 1 && uses[port.Node] == 1 && isSound {
-			columns[port.Node] = values
-		}
-	}
-	node := slices.IndexFunc(g.Nodes, func(n graph.Node) bool {
-		return n.Kind == graph.Gather && n.Width == len(n.Operands) && !slices.ContainsFunc(n.Operands, func(i int) bool { return columns[i] == nil })
-	})
-	if node < 0 {
-		return in
-	}
-	n := g.Nodes[node]
-	joined := make([]T, rows*n.Width)
-	for i, operand := range n.Operands {
-		for r, x := range columns[operand] {
-			joined[r*n.Width+n.Spans[i][0].To] = x
-		}
-	}
-	var ports []graph.Port
-	var data []forward.Data
-	for i, port := range g.Inputs {
+// balancedWeights makes each class, or yes and no, count alike in the training rows.
+func (l *Lesson[T]) balancedWeights() []float64 {
+	weights := l.means(l.training())
+	for i, share := range weights {
 		switch {
-		case port.Node == n.Operands[0]:
-			port.Node, port.Width, port.FillsGaps = node, n.Width, true
-			ports, data = append(ports, port), append(data, forward.Floats(port.Name, joined))
-		case !slices.Contains(n.Operands, port.Node):
-			ports, data = append(ports, port), append(data, in[i])
+		case share == 0 || share == 1:
+			weights[i] = 1
+		case l.loss == train.CrossEntropy:
+			weights[i] = 1 / (share * float64(l.width))
+		default:
+			weights[i] = (1 - share) / share
 		}
 	}
-	g.Inputs, g.Nodes[node] = ports, graph.Node{Kind: graph.Input, Width: n.Width}
-	return data
+	return weights
 }

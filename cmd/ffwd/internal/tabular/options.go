@@ -9,13 +9,14 @@ const classify, regress = "classify", "regress"
 
 // Options say what to learn from a table, and how. Each is the flag of the same name.
 type Options struct {
-	Target []string
-	Task   string // "classify", "regress", or "" to detect it
-	Seed   uint64
+	Target                     []string
+	Task                       string // "classify", "regress", or "" to detect it
+	SkipMissingTarget, Balance bool
+	Seed                       uint64
 
-	Hidden       []int
-	Activation   forward.Activation
-	Ignore, Text []string
+	Hidden                []int
+	Activation            forward.Activation
+	Ignore, Text, Numbers []string
 
 	FreezeBefore *int
 
@@ -23,5 +24,5 @@ type Options struct {
 	Patience, Batch *int
 	Rate            float64
 	WeightDecay     *float64
-	Validation      float64
+	Validation      float64 // a share, or 0 beside [Lesson.HoldOut]
 }

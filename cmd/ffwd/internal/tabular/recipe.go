@@ -20,7 +20,7 @@ func (o Options) hidden() []int {
 // recipe fills in what the flags leave open, to suit the size of the table.
 func (o Options) recipe(rows int, isNew bool) (train.AdamW, train.Schedule) {
 	adam := train.AdamW{Rate: o.Rate}
-	s := train.Schedule{Epochs: o.Epochs, Batch: 32, Validation: o.Validation, Seed: o.Seed}
+	s := train.Schedule{Epochs: o.Epochs, Batch: 32, Seed: o.Seed}
 	if o.Batch != nil {
 		s.Batch = *o.Batch
 	} else if rows >= 10_000 {

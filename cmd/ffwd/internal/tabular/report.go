@@ -19,81 +19,132 @@ func (l *Lesson[T]) lossName() string {
 	return l.loss.String()
 }
 
-// Summarize says what was done, and last how well the model does on the rows held out.
-func (l *Lesson[T]) Summarize(h train.History) (*cli.Listing, error) {
-	got, err := Predict(l.model, l.in, l.rows())
-	if err != nil {
-		return nil, l.locate(err)
+// A Summary says what was done, and last how well the model does on the rows held out.
+type Summary struct {
+	cli.Listing
+	Warnings []string // about a model that is not to be trusted
+}
+
+// A trial is the answers for the judged rows, row after row, in the form of the target.
+type trial[T dot.Float] struct {
+	title            string
+	want, got        []T
+	before, baseline []T // the first is nil for a new model
+}
+
+// Summarize compares the model with a baseline that ignores the inputs, and with what it was before.
+func (l *Lesson[T]) Summarize(h train.History) (s *Summary, err error) {
+	judged := l.judged()
+	t := trial[T]{title: "Validation", before: l.before}
+	if t.got, err = l.predict(judged); err != nil {
+		return nil, err
 	}
-	var s cli.Listing
-	s.Addf("Rows\t%d to train on, %d held out", l.rows()-len(h.HeldOut), len(h.HeldOut))
+	if l.heldOut == nil {
+		t.title = "Training"
+	}
+	means := l.means(l.training())
+	for _, row := range judged {
+		t.want = append(t.want, l.want[row*l.width:][:l.width]...)
+		for _, mean := range means {
+			t.baseline = append(t.baseline, T(mean))
+		}
+	}
+	s = &Summary{}
+	var figures []string
+	if l.loss == train.SquaredError {
+		figures = l.reportAmounts(s, t)
+	} else {
+		figures = l.reportClasses(s, t)
+	}
+	rows := fmt.Sprintf("%d to train on, %d held out", l.rows()-len(l.heldOut), len(l.heldOut))
+	if l.repeats != "" {
+		rows += " (" + l.repeats + ")"
+	}
+	if l.skipped > 0 {
+		rows += fmt.Sprintf(", %d skipped for lack of a target", l.skipped)
+	}
+	s.Addf("Rows\t%s", rows)
 	if h.Best == 0 {
 		s.Addf("Epochs\t%d, none better than the start, whose weights were kept", len(h.Epochs))
 	} else {
 		s.Addf("Epochs\t%d, of which number %d was kept", len(h.Epochs), h.Best)
 	}
-	title, judged := "Validation", h.HeldOut
-	if judged == nil {
-		title = "Training"
-		for r := range l.rows() {
-			judged = append(judged, r)
-		}
+	for _, figure := range figures {
+		s.Addf("%s\t%s", t.title, figure)
 	}
-	if l.loss != train.SquaredError {
-		s.Addf("%s\taccuracy %.2f%%", title, 100*l.accuracy(got, judged))
-		return &s, nil
-	}
-	for i, name := range l.names {
-		var squares float64
-		var want []T
-		for _, r := range judged {
-			at := r*l.width + i
-			squares, want = squares+math.Pow(float64(got[at]-l.want[at]), 2), append(want, l.want[at])
-		}
-		rms, fit := math.Sqrt(squares/float64(len(judged))), ""
-		if _, deviation := moments(want, 1); deviation > 0 {
-			fit = fmt.Sprintf(", R² %.4f", 1-(rms/deviation)*(rms/deviation))
-		}
-		s.Addf("%s\t%s: root mean square error %.5g%s", title, cli.Printable(name), rms, fit)
-	}
-	return &s, nil
+	return s, nil
 }
 
-// accuracy returns the share of right classes or, of yes-or-no outputs, right answers.
-func (l *Lesson[T]) accuracy(got []T, judged []int) float64 {
-	var threshold T // for logits
-	if slices.Min(got) >= 0 && slices.Max(got) <= 1 {
-		threshold = 0.5
+// beside formats a figure with those to compare it with.
+func (t trial[T]) beside(format string, figure func(answers []T) float64) string {
+	text := fmt.Sprintf(format+" (baseline "+format, figure(t.got), figure(t.baseline))
+	if t.before != nil {
+		text += fmt.Sprintf(", before "+format, figure(t.before))
 	}
-	right := 0.0
-	for _, r := range judged {
-		scores, want := got[r*l.width:][:l.width], l.want[r*l.width:]
-		for i, score := range scores {
-			switch {
-			case l.loss == train.BinaryCrossEntropy && (score > threshold) == (want[i] > 0.5):
-				right += 1 / float64(l.width)
-			case l.loss == train.CrossEntropy && want[i] == 1 && slices.Index(scores, slices.Max(scores)) == i:
-				right++
+	return text + ")"
+}
+
+// judge warns unless the model's errors are clearly below those of the baseline on the same rows.
+func (s *Summary) judge(errors, baselineErrors []float64, baseline string) {
+	gains := make([]float64, len(errors))
+	for i := range gains {
+		gains[i] = baselineErrors[i] - errors[i]
+	}
+	gain, deviation := moments(gains, 1)
+	whole, _ := moments(baselineErrors, 1)
+	switch {
+	case !(gain > 1e-9*whole):
+		s.Warnings = append(s.Warnings, "the model does not beat the baseline, which is "+baseline)
+	case gain < whole/2 && gain < 2*deviation/math.Sqrt(float64(len(gains))): // a gain within two standard errors
+		s.Warnings = append(s.Warnings, "the model does not beat the baseline by more than chance could on so few rows; the baseline is "+baseline)
+	}
+}
+
+func (l *Lesson[T]) reportAmounts(s *Summary, t trial[T]) (figures []string) {
+	for i, name := range l.names {
+		squares := func(answers []T) (each []float64) {
+			for at := i; at < len(answers); at += l.width {
+				each = append(each, math.Pow(float64(answers[at])-float64(t.want[at]), 2))
 			}
+			return each
 		}
+		meanSquare := func(answers []T) float64 {
+			mean, _ := moments(squares(answers), 1)
+			return mean
+		}
+		figure := cli.Printable(name) + ": root mean square error " + t.beside("%.5g", func(answers []T) float64 { return math.Sqrt(meanSquare(answers)) })
+		if _, deviation := moments(t.want[i:], l.width); deviation > 0 {
+			figure += ", R² " + t.beside("%.4f", func(answers []T) float64 { return 1 - meanSquare(answers)/(deviation*deviation) })
+		}
+		figures = append(figures, figure)
+		s.judge(squares(t.got), squares(t.baseline), fmt.Sprintf("always to answer the mean of %.40q", name))
 	}
-	return right / float64(len(judged))
+	return figures
+}
+
+// predict returns the model's answers for some rows.
+func (l *Lesson[T]) predict(rows []int) ([]T, error) {
+	in := batch.NewRows[T](l.model.Signature().Inputs, 0)
+	for _, row := range rows {
+		in.Append(l.in, row)
+	}
+	got, err := Predict(l.model, in)
+	return got, l.locate(err, rows)
 }
 
 // Predict returns a model's outputs in the form of a target.
-func Predict[T dot.Float](model *forward.Network[T], in []forward.Data, rows int) (got []T, err error) {
+func Predict[T dot.Float](model *forward.Network[T], in *batch.Rows[T]) (got []T, err error) {
 	out := batch.NewOutputs(model)
-	out.Resize(rows)
-	if err := model.RunFields(out.Data(), in); err != nil {
+	if err := out.Run(model, in); err != nil {
 		return nil, err
 	}
 	var scored []batch.Values[T]
 	for _, field := range scoredFields(model) {
 		scored = append(scored, out.Fields[slices.IndexFunc(out.Fields, func(f batch.Values[T]) bool { return f.Offset == field.Offset })])
 	}
-	for r := range rows {
+	for r := range in.Count {
 		for _, field := range scored {
-			got = append(got, field.Floats[r*field.Width:][:field.Width]...)
+			got = append(got, field.Floats[field.Start(r):field.Start(r+1)]...)
 		}
 	}
 	return got, nil

@@ -2,7 +2,6 @@ package tabular
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -29,11 +28,50 @@ type target[T dot.Float] struct {
 
 func (t *target[T]) rows() int { return len(t.want) / t.width }
 
-func (o Options) targetColumns(text *table.Text) ([]int, error) {
-	if text.Rows() < 2 {
-		return nil, errors.New("training needs at least 2 rows")
+// means returns the mean of each element in some rows, which for classes is their share.
+func (t *target[T]) means(rows []int) []float64 {
+	means := make([]float64, t.width)
+	for _, row := range rows {
+		for i, x := range t.want[row*t.width:][:t.width] {
+			means[i] += float64(x)
+		}
 	}
-	return findColumns(text, o.Target)
+	for i := range means {
+		means[i] /= float64(len(rows))
+	}
+	return means
+}
+
+// read appends the rows of another table.
+func (t *target[T]) read(text *table.Text) error {
+	columns, err := findColumns(text, t.names)
+	if err != nil {
+		return err
+	}
+	var more target[T]
+	if t.loss == train.CrossEntropy {
+		more, err = classTarget[T](text, columns[0], t.classes)
+	} else {
+		more, err = numberTarget[T](text, columns, t.loss)
+	}
+	t.want = append(t.want, more.want...)
+	return err
+}
+
+// missingTarget returns a test for the rows that have none. "NA" can name a class among words, but among numbers it is a gap.
+func missingTarget(text *table.Text, column int) func(row int) bool {
+	hasWords := false
+	for row := 0; row < text.Rows() && !hasWords; row++ {
+		_, err := text.Number(row, column)
+		hasWords = err != nil
+	}
+	return func(row int) bool {
+		if hasWords {
+			return text.Cell(row, column) == "" || text.IsMarkedMissing(row, column)
+		}
+		x, _ := text.Number(row, column)
+		return math.IsNaN(x)
+	}
 }
 
 func findColumns(text *table.Text, names []string) (columns []int, err error) {
@@ -91,9 +129,16 @@ func amountTarget(text *table.Text, columns []int) (target[float32], error) {
 func targetFor[T dot.Float](model *forward.Network[T], text *table.Text, columns []int, task string) (target[T], error) {
 	signature, width := model.Signature(), 0
 	for _, field := range scoredFields(model) {
-		width += field.Width
+		if width += field.Width; field.Axis != "" {
+			return target[T]{}, fmt.Errorf("the output %q has a value for each step, which a column of targets cannot hold: train it from Go", field.Name)
+		}
 	}
 	var err error
+	if signature.Classes == nil || signature.Multilabel {
+		if columns, err = inOrderOfOutputs(outputNames(model), text, columns); err != nil {
+			return target[T]{}, err
+		}
+	}
 	switch isClassifier := signature.Classes != nil; {
 	case isClassifier && task == regress:
 		return target[T]{}, cli.Usagef("the model is a classifier, and cannot regress")
@@ -121,6 +166,42 @@ func targetFor[T dot.Float](model *forward.Network[T], text *table.Text, columns
 	return numberTarget[T](text, columns, train.SquaredError)
 }
 
+// outputNames returns what "ffwd run" calls each value that is compared with the target.
+func outputNames[T dot.Float](model *forward.Network[T]) (names []string) {
+	if classes := model.Signature().Classes; classes != nil {
+		return classes
+	}
+	for _, field := range scoredFields(model) {
+		for i := range field.Width {
+			if field.Width == 1 {
+				names = append(names, field.Name)
+			} else {
+				names = append(names, fmt.Sprint(field.Name, "_", i))
+			}
+		}
+	}
+	return names
+}
+
+// inOrderOfOutputs matches targets to outputs by name, unless none has the name of an output.
+func inOrderOfOutputs(outputs []string, text *table.Text, columns []int) (ordered []int, err error) {
+	var lacking []string
+	for _, name := range outputs {
+		if column, err := text.Column(name); err == nil && slices.Contains(columns, column) && !slices.Contains(ordered, column) {
+			ordered = append(ordered, column)
+		} else {
+			lacking = append(lacking, name)
+		}
+	}
+	switch {
+	case ordered == nil || len(columns) > len(outputs):
+		return columns, nil
+	case lacking != nil:
+		return nil, cli.Usagef("--target names some of the model's outputs, but not %.40q: each output needs the column of its name", lacking[0])
+	}
+	return ordered, nil
+}
+
 // scoredFields returns the outputs that a trainer compares with the target.
 func scoredFields[T dot.Float](model *forward.Network[T]) []forward.Field {
 	if scores, ok := model.ScoreField(); ok {
@@ -138,7 +219,14 @@ func detectTask(text *table.Text, column int) (string, error) {
 		return "", err
 	}
 	if c.words > 0 {
-		return classify, c.checkMixture("--task classify")
+		const remedy = "--task classify"
+		if err := cmp.Or(c.checkSpelling(remedy+" if they are classes"), c.checkMixture(remedy)); err != nil {
+			return "", err
+		}
+		if n := len(classesOf(text, column)); n > manyValues && 2*n <= text.Rows() { // beyond that, no flag helps
+			return "", cli.Usagef("the target %q has %d different texts, such as %.40q: pass %s if each is a class", c.name(), n, text.Cell(c.firstWord, column), remedy)
+		}
+		return classify, nil
 	}
 	if n := c.differentNumbers(); !c.fractions && n > 0 && n <= min(max(fewValues, int(math.Sqrt(float64(text.Rows())))), manyValues) {
 		return "", cli.Usagef("the target %q is whole numbers with %d different values, which may be classes or amounts: pass --task classify or --task regress",
@@ -191,21 +279,12 @@ func classTarget[T dot.Float](text *table.Text, column int, classes []string) (t
 		if !known {
 			i, known = positions[className(text, row, column)]
 		}
-		// "NA" can name a class among words, but among numbers it is a gap.
-		if x, err := text.Number(row, column); cell == "" || err == nil && math.IsNaN(x) && isNumbered(classes) {
-			return t, fmt.Errorf("%s: the target is missing", text.Place(row, column))
-		}
 		if !known {
 			return t, fmt.Errorf("%s: %.40q is not one of the model's classes: %.200s", text.Place(row, column), cell, strings.Join(classes, ", "))
 		}
 		t.want[row*t.width+i] = 1
 	}
 	return t, nil
-}
-
-func isNumbered(classes []string) bool {
-	_, err := strconv.ParseFloat(classes[0], 64)
-	return err == nil
 }
 
 func numberTarget[T dot.Float](text *table.Text, columns []int, loss train.Loss) (target[T], error) {
@@ -219,8 +298,6 @@ func numberTarget[T dot.Float](text *table.Text, columns []int, loss train.Loss)
 			switch {
 			case err != nil:
 				return t, err
-			case math.IsNaN(x):
-				return t, fmt.Errorf("%s: the target is missing", text.Place(row, column))
 			case !graph.IsFinite(T(x)):
 				return t, fmt.Errorf("%s: %v is too large to train on", text.Place(row, column), x)
 			case loss == train.BinaryCrossEntropy && (x < 0 || x > 1):
