@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -11,9 +12,20 @@ import (
 	"github.com/fastforward/fastforward/text/internal/tokenizer"
 )
 
-// tokensPerThread is how many tokens a batch gathers. That is enough to spread
-// the cost of reading the weights, and few enough to notice a context soon.
-const tokensPerThread = 512
+// batchSize returns how many tokens a batch gathers. 512 are enough to spread the cost of
+// reading the weights. Threads get more, so that they seldom wait for the last of
+// them to finish, but no more than about half a second's work: a context must be noticed.
+func (e *encoder) batchSize(threads int) int {
+	const least, most, flopsPerThread = 512, 2048, 5e10
+	if threads == 1 {
+		return least
+	}
+	flopsPerToken := 1.0
+	for _, step := range e.network.Operations() {
+		flopsPerToken += float64(step.FLOPs)
+	}
+	return int(min(max(flopsPerThread/flopsPerToken, least), most)) * min(threads, runtime.GOMAXPROCS(0))
+}
 
 // A batch gathers rows of tokens, and runs them through the encoder whenever it has enough.
 type batch struct {
@@ -93,7 +105,7 @@ func (b *batch) add(r row, e tokenizer.Encoding) error {
 		}
 	}
 	b.lengths, b.rows = append(b.lengths, e.Len()), append(b.rows, r)
-	if max(len(b.inputs[0]), len(b.rows)) >= tokensPerThread*min(b.threads, 256) {
+	if max(len(b.inputs[0]), len(b.rows)) >= b.batchSize {
 		return b.flush()
 	}
 	return nil

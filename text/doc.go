@@ -7,6 +7,6 @@
 // that results are those of sentence-transformers and transformers.
 //
 // A text's result does not depend on the others in its call. Besides that result,
-// a call needs a bounded amount of memory, and it looks at its context every few
-// hundred tokens. docs/text.md has the details.
+// a call needs a bounded amount of memory, and it looks at its context after each
+// batch of tokens. docs/text.md has the details.
 package text

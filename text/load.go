@@ -43,7 +43,7 @@ func LoadFS(fsys fs.FS, opts ...Option) (*Model, error) {
 		return nil, err
 	}
 
-	m := &Model{folder: f, threads: settings.Threads}
+	m := &Model{folder: f}
 	var tokenizerErr error
 	var beside sync.WaitGroup
 	beside.Go(func() { m.tokenizer, tokenizerErr = tokenizer.Load(root, f.Lowercase) })
@@ -52,6 +52,7 @@ func LoadFS(fsys fs.FS, opts ...Option) (*Model, error) {
 	if err := cmp.Or(err, tokenizerErr); err != nil {
 		return nil, err
 	}
+	m.batchSize = m.encoder.batchSize(settings.Threads)
 	if err := m.chooseLength(o.length); err != nil {
 		return nil, err
 	}

@@ -19,9 +19,9 @@ type Model struct {
 	// head takes a pooled vector to an embedding, or logits to probabilities.
 	head, rankHead *forward.Network[float32]
 
-	length, threads int
-	prompt          string
-	unpooled        int // the tokens at the start that the pooling leaves out
+	length, batchSize int // in tokens
+	prompt            string
+	unpooled          int // the tokens at the start that the pooling leaves out
 }
 
 // A Task is what a model is for.

@@ -143,9 +143,9 @@ func TestResultsDependOnTheTextAlone(t *testing.T) {
 		texts = append(texts, r.Text)
 	}
 	var group sync.WaitGroup
-	for range 3 {
+	for range 2 {
 		group.Go(func() {
-			all := must(m.Embed(t.Context(), slices.Repeat(texts, 6))) // several batches
+			all := must(m.Embed(t.Context(), slices.Repeat(texts, 20))) // several batches
 			for i, s := range texts {
 				if alone := embed(t, m, s); !reflect.DeepEqual(all[i], alone) || !reflect.DeepEqual(all[len(all)-len(texts)+i], alone) {
 					t.Errorf("%q has another result alone", s)

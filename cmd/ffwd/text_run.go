@@ -16,7 +16,7 @@ import (
 )
 
 // textsPerThread is the size of a batch: enough to fill a few of the model's own, and few enough to show progress.
-const textsPerThread = 64
+const textsPerThread = 128
 
 // A textJob takes all the texts of an input through a model.
 type textJob struct {
@@ -58,7 +58,8 @@ func (r *runCommand) runText(c *console) error {
 	if r.showsProgress(in, c) {
 		j.bar = progressbar.NewOptions(countLines(in),
 			progressbar.OptionSetWriter(c.stderr), progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("lines"),
-			progressbar.OptionFullWidth(), progressbar.OptionThrottle(redrawInterval), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
+			progressbar.OptionFullWidth(), progressbar.OptionSetRenderBlankState(true),
+			progressbar.OptionThrottle(redrawInterval), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
 	}
 	err = r.deliver(c, j.write, j.writeArray)
 	if j.bar != nil {

@@ -75,13 +75,13 @@ func TestEveryFormOfTextsGivesTheSameVectors(t *testing.T) {
 }
 
 func TestRunKeepsOrderAndCountsCutTexts(t *testing.T) {
-	texts := slices.Repeat([]string{"a", "a b c d e", "fox"}, 100)
+	texts := slices.Repeat([]string{"a", "a b c d e", "fox"}, 200)
 	o := ffwd(strings.Join(texts, "\n"), "run", embedder, "--max-length", "7", "--prompt", "a ", "--pooling", "max")
 	want := vectorsOf(t, texts, text.WithMaxLength(7), text.WithPrompt("a "), text.WithPooling(text.Max))
 	if o.status != exitSuccess || !slices.Equal(numbersIn(t, o.stdout), want) {
 		t.Errorf("got other vectors, and %q", o.stderr)
 	}
-	wantText(t, o.stderr, "100 of 300 texts were cut at 7 tokens, the first on line 2")
+	wantText(t, o.stderr, "200 of 600 texts were cut at 7 tokens, the first on line 2")
 }
 
 func TestRunOnEachKindOfTextModel(t *testing.T) {
