@@ -9,6 +9,10 @@ type Operation struct {
 
 	// With an Axis, the widths and the FLOPs are for each step of it. With both, they are for each pair of steps.
 	Axis, InnerAxis string
+
+	// Node names the node or the layer of the model's file that it comes from, if any.
+	// For several that were fused it is the layer among them, or else the last.
+	Node string
 }
 
 // Operations returns what the network does to a row, in order, after fusion.

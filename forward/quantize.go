@@ -5,11 +5,13 @@ import (
 
 	"github.com/fastforward/fastforward/internal/calibrate"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
 )
 
 // A QuantizeReport tells what [Quantize] chose, and what it measured on the samples.
 type QuantizeReport struct {
 	Layers []LayerChoice // in the order they run
+	Tables []TableChoice // likewise
 	Rows   int           // in the samples
 
 	// Error is the largest among the outputs. That of an output of floats is its
@@ -29,10 +31,16 @@ type LayerChoice struct {
 	Quantization Quantization // none for float32
 }
 
-// Quantize returns a copy of n in which each layer has the fastest arithmetic
-// that keeps [QuantizeReport.Error] within the tolerance, such as 0.001. The
-// samples are inputs as for [Network.RunFields]; a few hundred typical rows
-// will do. Layers that [WithQuantization] would leave stay as they are.
+// A TableChoice is how one embedding table is stored.
+type TableChoice struct {
+	Rows, Columns int
+	Format        string // such as "float32", "int16" or "int8"
+}
+
+// Quantize returns a copy of n in which each layer has the fastest arithmetic, and
+// each large embedding table the smallest format, that keeps [QuantizeReport.Error]
+// within the tolerance, such as 0.001. The samples are inputs as for [Network.RunFields];
+// a few hundred typical rows will do. Layers that cannot gain stay as they are.
 func Quantize(n *Network[float32], samples []Data, tolerance float64) (*Network[float32], QuantizeReport, error) {
 	rows, err := calibrate.NewSamples(n.inner(), samples)
 	if err != nil {
@@ -47,7 +55,7 @@ func Quantize(n *Network[float32], samples []Data, tolerance float64) (*Network[
 		BytesBefore: calibrate.Bytes(n.inner()), BytesAfter: calibrate.Bytes(choice.Network),
 	}
 	report.TimeBefore, report.TimeAfter = rows.TimeRows(n.inner(), choice.Network)
-	g := choice.Network.Structure()
+	g, listed := choice.Network.NarrowGraph(), map[int]bool{}
 	for i := range g.Nodes {
 		if node := &g.Nodes[i]; node.Kind == graph.Dense {
 			l := LayerChoice{Quantization: Quantization(node.Quantization)}
@@ -55,6 +63,12 @@ func Quantize(n *Network[float32], samples []Data, tolerance float64) (*Network[
 				l.Quantization = Int8
 			}
 			report.Layers = append(report.Layers, l)
+		} else if node.Kind == graph.Lookup && node.Type == graph.Float && !listed[node.Parameter] {
+			p, format := &g.Parameters[node.Parameter], kernel.Unchanged
+			if listed[node.Parameter] = true; p.Narrow != nil {
+				format = p.Narrow.Format
+			}
+			report.Tables = append(report.Tables, TableChoice{p.Rows, p.Columns, format.String()})
 		}
 	}
 	return (*Network[float32])(choice.Network), report, nil

@@ -244,3 +244,33 @@ func TestQuantizeOnRowsOfAnyLength(t *testing.T) {
 		t.Errorf("got %+v, %v", report, err)
 	}
 }
+
+func TestQuantizeNarrowsLargeTables(t *testing.T) {
+	const rows, columns = 600, 32
+	g := NewGraphOf[float32](Field{Name: "id", Type: Int, Width: 1})
+	large := g.Lookup(g.Input(), testkit.Values[float32](1, rows*columns), columns)
+	n, err := g.Build(g.Concat(large, g.Lookup(g.Input(), testkit.Values[float32](2, rows), 1)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	ids := []float32{0, 17, rows - 1}
+	want := outputOf(t, n, ids)
+	for _, c := range []struct {
+		tolerance float64
+		format    string
+		rowBytes  int64
+	}{{1e-7, "float32", 4 * columns}, {1e-4, "int16", 2*columns + 8}, {1e-2, "int8", columns + 8}} {
+		narrow, report, err := Quantize(n, []Data{Floats("id", ids)}, c.tolerance)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(report.Tables, []TableChoice{{rows, columns, c.format}, {rows, 1, "float32"}}) || report.BytesAfter != rows*(c.rowBytes+4) {
+			t.Errorf("got %+v for %+v", report, c)
+		}
+		got := outputOf(t, narrow, ids)
+		within := func(a, b float32) bool { return float64(max(a-b, b-a)) <= c.tolerance }
+		if !slices.EqualFunc(got, want, within) || slices.Equal(got, want) != (c.format == "float32") {
+			t.Errorf("%s gives %v, want about %v", c.format, got, want)
+		}
+	}
+}

@@ -163,6 +163,7 @@ func readStack[T dot.Float](data []byte, arch Architecture) (b *graph.Builder[T]
 				parameters[t] = b.Parameter(p)
 			}
 		}
+		b.NameNodes(l.name)
 		out = b.Dense(out, graph.Layer{Matrix: parameters[l.weight], Bias: parameters[l.bias]})
 		if out = b.Apply(graph.Activation(arch.Activations[i]), out, l.out()); b.Err() != nil {
 			return nil, out, fmt.Errorf("layer %d: %w", i, b.Err())

@@ -3,6 +3,7 @@ package text
 import (
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/textfolder"
@@ -51,9 +52,13 @@ func buildBERT(fsys fs.FS, f *textfolder.Folder, opts []forward.Option) (*forwar
 	if f.TokenTypes > 0 {
 		inputs = append(inputs, tokens(typesField))
 	}
-	b, names := builder{Graph: forward.NewGraphOf[float32](inputs...)}, familyOf(&f.Config)
+	b := builder{Graph: forward.NewGraphOf[float32](inputs...)}
+	return b.build(func() forward.Output { return b.bert(fsys, f) }, opts)
+}
+
+func (b *builder) bert(fsys fs.FS, f *textfolder.Folder) forward.Output {
 	var x forward.Value
-	output := logitsField
+	output, names := logitsField, familyOf(&f.Config)
 	b.with(fsys, f.Weights, func() {
 		switch x = b.encoder(&f.Config, names); {
 		case f.Task == textfolder.Tagging:
@@ -67,7 +72,7 @@ func buildBERT(fsys fs.FS, f *textfolder.Folder, opts []forward.Option) (*forwar
 			output = statesField
 		}
 	})
-	return b.build(output, x, opts)
+	return forward.Output{Name: output, Value: x}
 }
 
 func (b *builder) encoder(c *textfolder.Config, names family) forward.Value {
@@ -88,10 +93,12 @@ func (b *builder) encoder(c *textfolder.Config, names family) forward.Value {
 		project := func(x forward.Value, name string) forward.Value {
 			return b.linear(x, at+name, c.Width, forward.Identity)
 		}
+		unname := b.inner().NameNodes(strings.TrimSuffix(at, "."))
 		mixed := b.Attention(project(x, names.query), project(x, names.key), project(x, names.value), c.Width/c.Heads)
 		x = b.layerNorm(b.Combine(forward.Add, project(mixed, names.output), x), at+names.attentionNorm, c.Epsilon)
 		inner := b.linear(x, at+names.expand, c.InnerWidth, textfolder.Activations[c.Activation])
 		x = b.layerNorm(b.Combine(forward.Add, project(inner, names.contract), x), at+names.blockNorm, c.Epsilon)
+		unname()
 	}
 	return x
 }

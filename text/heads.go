@@ -24,7 +24,7 @@ func (m *Model) buildHeads(fsys fs.FS, path forward.Option) (err error) {
 	case textfolder.Embedding:
 		if len(f.Pooling) > 0 {
 			b := builder{Graph: forward.NewGraph[float32](len(f.Pooling) * m.encoder.width())}
-			m.head, err = b.build("embedding", b.modules(fsys, f), []forward.Option{path})
+			m.head, err = b.build(func() forward.Output { return forward.Output{Name: "embedding", Value: b.modules(fsys, f)} }, []forward.Option{path})
 		}
 	}
 	return err
@@ -37,11 +37,7 @@ func (b *builder) modules(fsys fs.FS, f *textfolder.Folder) forward.Value {
 		switch module.Kind {
 		case "Dense":
 			b.with(fsys, module.Weights, func() {
-				l := forward.Layer[float32]{In: module.In, Out: module.Out, Activation: module.Activation}
-				if l.Weights = b.floats("linear.weight", l.Out, l.In); module.Bias {
-					l.Bias = b.floats("linear.bias", l.Out)
-				}
-				x = b.Dense(x, l)
+				x = b.layer(x, "linear", module.In, module.Out, module.Bias, module.Activation)
 			})
 		case "LayerNorm":
 			b.with(fsys, module.Weights, func() { x = b.layerNorm(x, "norm", 1e-5) })

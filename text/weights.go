@@ -2,10 +2,13 @@ package text
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"strings"
 
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/mapped"
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/internal/tensorfile"
 )
@@ -14,8 +17,9 @@ import (
 // As in its graph, the first mistake sticks.
 type builder struct {
 	*forward.Graph[float32]
-	file *tensorfile.File
-	err  error
+	files mapped.Files // the graph refers to them until it is built
+	file  *tensorfile.File
+	err   error
 }
 
 // with lets describe read the tensors of a file.
@@ -23,46 +27,69 @@ func (b *builder) with(fsys fs.FS, name string, describe func()) {
 	if b.err != nil {
 		return
 	}
-	if b.file, b.err = tensorfile.Open(fsys, name); b.err == nil {
+	if b.file, b.err = tensorfile.Open(&b.files, fsys, name); b.err == nil {
 		describe()
-		b.err = cmp.Or(b.err, b.Err(), b.file.Close())
+		b.err = cmp.Or(b.err, b.Err())
 	}
 	b.err = modelfile.Named(name, b.err)
 }
 
-func (b *builder) build(name string, out forward.Value, opts []forward.Option) (*forward.Network[float32], error) {
+// build makes a network of the output that describe returns.
+func (b *builder) build(describe func() forward.Output, opts []forward.Option) (_ *forward.Network[float32], err error) {
+	defer b.files.Close(&err)
+	out := describe()
 	if b.err != nil {
 		return nil, b.err
 	}
-	return b.BuildOutputs([]forward.Output{{Name: name, Value: out}}, opts...)
+	return b.BuildOutputs([]forward.Output{out}, opts...)
 }
+
+// inner takes what the public graph cannot: tensors in 16 bits, and names.
+func (b *builder) inner() *graph.Builder[float32] { return (*graph.Builder[float32])(b.Graph) }
 
 func (b *builder) has(tensor string) bool { return b.file.Tensors[tensor] != nil }
 
-func (b *builder) floats(tensor string, shape ...int) (values []float32) {
+// parameter adds a tensor to the graph, and returns its index.
+func (b *builder) parameter(tensor string, shape ...int) int {
+	var p graph.Parameter[float32]
 	if b.err == nil && b.Err() == nil {
-		values, b.err = b.file.Floats(tensor, shape...)
+		p, b.err = b.file.Parameter(tensor, shape...)
 	}
-	return values
+	return b.inner().Parameter(p)
+}
+
+func (b *builder) vector(tensor string, width int) forward.Value {
+	return forward.Value(b.inner().Constant(b.parameter(tensor, width)))
 }
 
 func (b *builder) lookup(ids forward.Value, name string, rows, width int) forward.Value {
-	return b.Lookup(ids, b.floats(name+".weight", rows, width), width)
+	defer b.inner().NameNodes(name)()
+	return forward.Value(b.inner().Lookup(b.parameter(name+".weight", rows, width), graph.Value(ids)))
 }
 
 func (b *builder) linear(x forward.Value, name string, out int, f forward.Activation) forward.Value {
-	in := x.Width()
-	return b.Dense(x, forward.Layer[float32]{
-		In: in, Out: out, Weights: b.floats(name+".weight", out, in), Bias: b.floats(name+".bias", out), Activation: f,
-	})
+	return b.layer(x, name, x.Width(), out, true, f)
+}
+
+func (b *builder) layer(x forward.Value, name string, in, out int, hasBias bool, f forward.Activation) forward.Value {
+	defer b.inner().NameNodes(name)()
+	l := graph.Layer{Matrix: b.parameter(name+".weight", out, in), Bias: graph.None}
+	if hasBias {
+		l.Bias = b.parameter(name+".bias", out)
+	}
+	if b.err == nil && in != x.Width() {
+		b.err = fmt.Errorf("layer %q takes %d inputs, but follows %d values", name, in, x.Width())
+	}
+	return b.Apply(f, forward.Value(b.inner().Dense(graph.Value(x), l)))
 }
 
 func (b *builder) layerNorm(x forward.Value, name string, epsilon float32) forward.Value {
+	defer b.inner().NameNodes(name)()
 	scale, shift := name+".weight", name+".bias"
 	if strings.HasSuffix(name, "LayerNorm") && b.has(name+".gamma") { // as in the first BERTs
 		scale, shift = name+".gamma", name+".beta"
 	}
 	width := x.Width()
-	x = b.Combine(forward.Mul, b.Standardize(x, width, epsilon), b.Parameter(b.floats(scale, width)...))
-	return b.Combine(forward.Add, x, b.Parameter(b.floats(shift, width)...))
+	x = b.Combine(forward.Mul, b.Standardize(x, width, epsilon), b.vector(scale, width))
+	return b.Combine(forward.Add, x, b.vector(shift, width))
 }

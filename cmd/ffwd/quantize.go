@@ -27,7 +27,7 @@ type quantizeCommand struct {
 }
 
 func (*quantizeCommand) Help() string {
-	return `Each layer gets int8, int16 or float32: the fastest that keeps the outputs for the samples within the tolerance. A few hundred rows will do.
+	return `Each layer and each large table gets int8, int16 or float32: the narrowest that keeps the outputs for the samples within the tolerance. A few hundred rows will do.
 
 Examples:
 
@@ -104,6 +104,12 @@ func (q *quantizeCommand) list(r forward.QuantizeReport, model *forward.Network[
 			arithmetic = layer.Quantization.String()
 		}
 		l.Addf("%d\t%d\t%d\t%s", i, layer.In, layer.Out, arithmetic)
+	}
+	if len(r.Tables) > 0 {
+		l.Addf("\nTable\tRows\tColumns\tFormat")
+	}
+	for i, table := range r.Tables {
+		l.Addf("%d\t%d\t%d\t%s", i, table.Rows, table.Columns, table.Format)
 	}
 	l.Addf("\nLargest error\t%.2g in %d rows, with a tolerance of %g", r.Error, r.Rows, q.Tolerance)
 	if _, isClassifier := model.ScoreField(); isClassifier || r.LabelsChanged > 0 {

@@ -1,13 +1,11 @@
-// Package calibrate chooses each layer's arithmetic from its error on sample rows.
+// Package calibrate chooses each layer's arithmetic and each table's format from the error on sample rows.
 package calibrate
 
 import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
-	"github.com/fastforward/fastforward/internal/fuse"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/internal/network"
@@ -27,16 +25,16 @@ type search struct {
 	best      Choice
 }
 
-// Choose returns a network like n whose layers are as narrow as the tolerance allows.
+// Choose returns a network like n whose layers and tables are as narrow as the tolerance allows.
 func Choose(n *network.Network[float32], samples *Samples, tolerance float64) (Choice, error) {
 	if !(tolerance >= 0) || math.IsInf(tolerance, 1) {
 		return Choice{}, fmt.Errorf("the tolerance is %v, but must be finite and not negative", tolerance)
 	}
-	s := search{graph: n.Graph(), settings: n.Settings(), samples: samples, tolerance: tolerance}
-	// Int16 goes first because it brings most of the speed for little of the error.
-	rounds := [][][]int{s.candidates(kernel.Int16), s.candidates(kernel.Int8)}
-	for i, q := range []graph.Quantization{kernel.Int16, kernel.Int8} {
-		if err := s.try(q, rounds[i]); err != nil {
+	original := n.NarrowGraph()
+	s := search{graph: original, settings: n.Settings(), samples: samples, tolerance: tolerance}
+	// Int16 goes first because it brings most of the gain for little of the error.
+	for _, q := range []graph.Quantization{kernel.Int16, kernel.Int8} {
+		if err := cmp.Or(s.try(layerChanges(original, q)), s.try(tableChanges(original, q))); err != nil {
 			return Choice{}, err
 		}
 	}
@@ -47,32 +45,14 @@ func Choose(n *network.Network[float32], samples *Samples, tolerance float64) (C
 	return s.best, err
 }
 
-// candidates returns the nodes that can gain from q, grouped by the matrix that
-// they share, with the most work first.
-func (s *search) candidates(q graph.Quantization) [][]int {
-	g := s.graph
-	groups, work := make([][]int, len(g.Parameters)), make([]int64, len(g.Parameters))
-	for _, i := range fuse.Quantizable(g, q) {
-		n := &g.Nodes[i]
-		in, _ := g.LayerShape(n)
-		groups[n.Parameter] = append(groups[n.Parameter], i)
-		work[n.Parameter] += int64(in) * int64(n.Width)
-	}
-	groups = slices.DeleteFunc(groups, func(nodes []int) bool { return nodes == nil })
-	slices.SortStableFunc(groups, func(a, b []int) int {
-		return cmp.Compare(work[g.Nodes[b[0]].Parameter], work[g.Nodes[a[0]].Parameter])
-	})
-	return groups
-}
-
-// try gives q to all the groups if the tolerance allows, and else tries each half.
-func (s *search) try(q graph.Quantization, groups [][]int) error {
-	if len(groups) == 0 {
+// try makes all the changes if the tolerance allows, and else tries each half.
+func (s *search) try(changes []change) error {
+	if len(changes) == 0 {
 		return nil
 	}
 	trial := s.graph.Clone()
-	for _, node := range slices.Concat(groups...) {
-		trial.Nodes[node].Quantization = q
+	for _, c := range changes {
+		c.apply(trial)
 	}
 	n, err := network.Compile(trial.Clone(), s.settings)
 	if err != nil {
@@ -82,15 +62,15 @@ func (s *search) try(q graph.Quantization, groups [][]int) error {
 		s.graph, s.best = trial, Choice{n, d}
 		return nil
 	}
-	if half := len(groups) / 2; half > 0 {
-		return cmp.Or(s.try(q, groups[:half]), s.try(q, groups[half:]))
+	if half := len(changes) / 2; half > 0 {
+		return cmp.Or(s.try(changes[:half]), s.try(changes[half:]))
 	}
 	return nil
 }
 
 // Bytes returns the size of a network's parameters, each counted once and without padding.
 func Bytes(n *network.Network[float32]) (total int64) {
-	g := n.Graph()
+	g := n.NarrowGraph()
 	each := make([]int64, len(g.Parameters))
 	for i := range g.Nodes {
 		node := &g.Nodes[i]
@@ -109,7 +89,9 @@ func Bytes(n *network.Network[float32]) (total int64) {
 		}
 	}
 	for i, size := range each {
-		if total += size * int64(g.Parameters[i].Size()); size < 4 {
+		if table := g.Parameters[i].Narrow; table != nil {
+			total += int64(table.Bytes())
+		} else if total += size * int64(g.Parameters[i].Size()); size < 4 {
 			total += 4 * int64(g.Parameters[i].Rows+g.Parameters[i].Columns) // the scales
 		}
 	}

@@ -6,6 +6,7 @@
 package fuse
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -49,6 +50,7 @@ func (f *fuser[T]) rewrite(rules ...rule) {
 			// A narrower replacement has missed that an operand is stretched.
 			if n, ok := r(i); ok && n.Width == f.Nodes[i].Width {
 				n.Domain = f.Nodes[i].Domain
+				n.Name = cmp.Or(n.Name, f.Nodes[i].Name)
 				f.Nodes[i] = n
 				break
 			}

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +18,7 @@ type Builder[T dot.Float] struct {
 	graph  Graph[T]
 	inputs map[string]int // their nodes, by name
 	layers int
+	name   string // for new nodes
 	err    error
 
 	loops   map[int]*loop // of the nodes in the body of a recurrence
@@ -75,6 +77,13 @@ func (b *Builder[T]) Fail(err error) Value {
 		b.err = err
 	}
 	return Value{}
+}
+
+// NameNodes gives a name to the nodes that are added until restore is called.
+func (b *Builder[T]) NameNodes(name string) (restore func()) {
+	outer := b.name
+	b.name = name
+	return func() { b.name = outer }
 }
 
 // Value returns the value of a node.
@@ -190,6 +199,7 @@ func (b *Builder[T]) push(n Node, operands []Value) Value {
 	for _, v := range operands {
 		n.Operands = append(n.Operands, v.node)
 	}
+	n.Name = cmp.Or(n.Name, b.name)
 	b.graph.Nodes = appendDoubling(b.graph.Nodes, n)
 	b.joinLoop(len(b.graph.Nodes) - 1)
 	return b.Value(len(b.graph.Nodes) - 1)

@@ -58,7 +58,7 @@ func describeFields(ports []Port) string {
 }
 
 func compareNodes(n, m Node) error {
-	switch {
+	switch n.Name = m.Name; {
 	case n.Kind != m.Kind:
 		return errOtherOperations
 	case n.Quantization != m.Quantization:

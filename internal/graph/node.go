@@ -66,7 +66,8 @@ type Node struct {
 	Type     Type
 	Domain   Domain
 	Width    int
-	Operands []int // indices of nodes
+	Operands []int  // indices of nodes
+	Name     string // of the node in the model's file that it comes from, if any
 
 	Parameter, Bias int // indices of parameters; a layer's Bias may be None
 

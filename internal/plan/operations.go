@@ -16,6 +16,7 @@ type Operation struct {
 	FLOPs      int
 
 	Axis, InnerAxis string
+	Node            string
 }
 
 // Operations returns what the program does to a row, in order.
@@ -37,7 +38,7 @@ func (p *Program[T]) OperationsSharing(shared []string) (each, once []Operation)
 		if uses == 0 || n.Kind == graph.Input || n.Kind == graph.Constant {
 			continue
 		}
-		op := Operation{Name: name(n), In: widestOperand(g, n), Out: n.Width, FLOPs: int(min(flops(g, n), math.MaxInt))}
+		op := Operation{Name: name(n), Node: n.Name, In: widestOperand(g, n), Out: n.Width, FLOPs: int(min(flops(g, n), math.MaxInt))}
 		op.Axis, op.InnerAxis = g.AxisNames(workDomain(g, i))
 		for _, parameter := range n.Parameters() {
 			op.Parameters += g.Parameters[*parameter].Size()

@@ -9,60 +9,50 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/mapped"
 	"github.com/fastforward/fastforward/internal/modelfile"
 )
 
-// A File gives tensors by name, and reads no others.
+// A File gives tensors by name.
 type File struct {
-	io.Closer
 	Tensors map[string]*Tensor
-
-	data      io.ReaderAt
-	dataStart int64
+	data    []byte
 }
 
-// Open reads the header of a file.
-func Open(fsys fs.FS, name string) (_ *File, err error) {
-	file, err := modelfile.Open(fsys, name)
+// Open returns a file whose tensors are valid until files is closed.
+func Open(files *mapped.Files, fsys fs.FS, name string) (*File, error) {
+	f, err := modelfile.Open(fsys, name)
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			_ = file.Close()
-		}
-	}()
-	data, ok := file.File.(io.ReaderAt)
-	if !ok { // as in a zip archive
-		all, err := io.ReadAll(file)
-		if err != nil {
-			return nil, err
-		}
-		data = bytes.NewReader(all)
-	}
-	h, err := ReadHeader(bufio.NewReader(io.NewSectionReader(data, 0, file.Size)), file.Size)
+	defer func() { _ = f.Close() }()
+	var head bytes.Buffer
+	h, err := ReadHeader(bufio.NewReader(io.TeeReader(f, &head)), f.Size)
 	if err != nil {
 		return nil, err
 	}
-	return &File{file, h.ByName(), data, h.DataStart}, nil
+	if f.Size > math.MaxInt {
+		return nil, fmt.Errorf("its %d bytes are more than this system can address", f.Size)
+	}
+	data, err := files.Contents(f.File, head.Bytes(), f.Size)
+	if err != nil {
+		return nil, err
+	}
+	return &File{h.ByName(), data[h.DataStart:]}, nil
 }
 
-// Floats returns a tensor, which must have this shape. Its values may not all be finite.
-func (f *File) Floats(name string, shape ...int) ([]float32, error) {
+// Parameter returns a tensor, which must have this shape. Its values may not all be finite.
+func (f *File) Parameter(name string, shape ...int) (p graph.Parameter[float32], err error) {
 	t := f.Tensors[name]
 	if t == nil {
-		return nil, fmt.Errorf("there is no tensor %q", name)
+		return p, fmt.Errorf("there is no tensor %q", name)
 	}
 	if !slices.Equal(t.Shape, shape) {
-		return nil, fmt.Errorf("tensor %q has the shape %v, but the configuration implies %v", name, t.Shape, shape)
+		return p, fmt.Errorf("tensor %q has the shape %v, but the configuration implies %v", name, t.Shape, shape)
 	}
 	if err := t.Check(math.MaxInt32 / 8); err != nil {
-		return nil, err
+		return p, err
 	}
-	data := make([]byte, t.Offsets[1]-t.Offsets[0])
-	if _, err := io.ReadFull(io.NewSectionReader(f.data, f.dataStart+t.Offsets[0], int64(len(data))), data); err != nil {
-		return nil, modelfile.Named(name, err)
-	}
-	p, err := Parameter[float32](&Tensor{t.Name, t.Dtype, t.Shape, []int64{0, int64(len(data))}}, data)
-	return p.Numbers(), err
+	return Parameter[float32](t, f.data)
 }

@@ -9,6 +9,7 @@ import (
 // A builder is a graph.Builder of either precision, so that the operators need no type parameter.
 type builder interface {
 	Err() error
+	NameNodes(name string) (restore func())
 	Node(v graph.Value) *graph.Node
 	Value(node int) graph.Value
 	Ints(columns int, values ...int64) int

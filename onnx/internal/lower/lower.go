@@ -108,7 +108,16 @@ func describe(n *ir.Node) string {
 	return fmt.Sprintf("%.80s node %.80q", n.Op, n.Name)
 }
 
+// nameOf returns a node's name, or else that of its result.
+func nameOf(n *ir.Node) string {
+	if n.Name == "" && len(n.Outputs) > 0 {
+		return n.Outputs[0]
+	}
+	return n.Name
+}
+
 func (l *lowerer) node(n *ir.Node) {
+	defer l.NameNodes(nameOf(n))()
 	op, known := findOperator(n)
 	if !known {
 		fail.Check(missingOperators(&l.model.Graph, selectable(&l.model.Graph)))
