@@ -53,14 +53,20 @@ func Standard[T dot.Float](o Options) (*Report, error) {
 		}
 		trials = append(trials, networkTrials(w.Name, build, w.Zeros, o)...)
 	}
-	return measure(trials, o)
+	return measure(trials, o, nil)
 }
 
 // Model times one network on every usable path. Its floats are standard normal,
 // and its ids and categories are drawn evenly from those that it knows. A row has
 // from 8 to 64 steps along an open axis, if the network allows that.
+//
+// It also times each step on the best path: as it is, or quantised if Quantized has one variant for that path.
 func Model[T dot.Float](name string, build Builder[T], o Options) (*Report, error) {
-	return measure(networkTrials(name, build, 0, o), o)
+	profiled := Variant{Path: dot.Paths()[0]}
+	if onBest := slices.DeleteFunc(slices.Clone(o.Quantized), func(v Variant) bool { return v.Path != profiled.Path }); len(onBest) == 1 {
+		profiled = onBest[0]
+	}
+	return measure(networkTrials(name, build, 0, o), o, &profiled)
 }
 
 // Check returns an error for options with which nothing can be timed.
@@ -78,7 +84,7 @@ func (o Options) Check() error {
 	return nil
 }
 
-func measure[T dot.Float](trials []trial[T], o Options) (*Report, error) {
+func measure[T dot.Float](trials []trial[T], o Options, profiled *Variant) (*Report, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
@@ -94,7 +100,7 @@ func measure[T dot.Float](trials []trial[T], o Options) (*Report, error) {
 		if o.Progress != nil {
 			o.Progress(i, len(trials), t.String())
 		}
-		c, err := t.run(o.Budget)
+		c, err := t.run(o.Budget, profiled)
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/profile"
 )
 
 // goSamples is how many lines [Report.WriteGo] gives benchstat for one result.
@@ -49,6 +50,9 @@ type measured struct {
 	flops   float64   // of one call, skipped zeros included
 	results []result  // the first is the generic path's
 	peaks   []float64 // GFLOP/s of one core, by path
+
+	profiled string // the path and the arithmetic of the profile, if there is one
+	profile  profile.Profile
 }
 
 type result struct {
@@ -125,6 +129,13 @@ func (r *Report) WriteText(w io.Writer) error {
 		"are against a case's first line; the error is the root mean square, as a share of the output's.\n" +
 		"The peak is the path's own in floats, measured alongside. A share of it can exceed 100%:\n" +
 		"integers are faster, and GFLOP/s counts the products of zero inputs, which may be skipped.\n")
+	if variant := r.cases[0].profiled; variant != "" {
+		var profiles []profile.Profile
+		for _, c := range r.cases {
+			profiles = append(profiles, c.profile)
+		}
+		b.WriteString("\n" + profile.Table(variant, profiles))
+	}
 	_, err := b.WriteTo(w)
 	return err
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/network"
+	"github.com/fastforward/fastforward/internal/profile"
 )
 
 // A trial is a case yet to be measured.
@@ -21,7 +23,8 @@ type trial[T dot.Float] struct {
 type field[T dot.Float] struct {
 	variants   []Variant
 	contenders []contender[T]
-	batches    int // over which their results are compared
+	networks   []*forward.Network[T] // nil for products
+	batches    int                   // over which their results are compared
 	flops      float64
 	arithmetic string // of the variants that are not quantised
 }
@@ -79,7 +82,7 @@ func networkTrials[T dot.Float](name string, build Builder[T], zeros float64, o 
 				return field[T]{}, err
 			}
 			f, err := networkField(nets, rows, zeros, o.Shared)
-			f.variants = variants
+			f.variants, f.networks = variants, nets
 			return f, err
 		}})
 	}
@@ -129,7 +132,7 @@ func networkField[T dot.Float](nets []*forward.Network[T], rows int, zeros float
 
 // run races the paths' peaks along with the entries, so that a share of the
 // peak holds even when the clock rate changes from one case to the next.
-func (t trial[T]) run(budget time.Duration) (measured, error) {
+func (t trial[T]) run(budget time.Duration, profiled *Variant) (measured, error) {
 	f, err := t.setUp()
 	if err != nil {
 		return measured{}, err
@@ -162,5 +165,10 @@ func (t trial[T]) run(budget time.Duration) (measured, error) {
 	for i, burst := range timings[len(f.variants):] {
 		m.peaks = append(m.peaks, burstFlops[i]/burst.Median())
 	}
-	return m, nil
+	if profiled != nil {
+		i := slices.Index(f.variants, *profiled)
+		m.profiled = profiled.Path.String() + " " + m.results[i].arithmetic
+		m.profile, err = profile.Measure(fmt.Sprint("rows: ", t.size), (*network.Network[T])(f.networks[i]), f.contenders[i].Loop, budget)
+	}
+	return m, err
 }

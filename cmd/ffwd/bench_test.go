@@ -48,6 +48,11 @@ func TestBenchModelInGoFormatWithChart(t *testing.T) {
 	wantText(t, readText(t, chart), ">R&amp;D net.onnx/3<")
 }
 
+func TestBenchProfilesAModel(t *testing.T) {
+	got := briefBench(t, stateDict, "--activations=relu,relu,identity", "--rows=1,8", "--quantize=int16")
+	wantText(t, got.stdout, "share of the time and of the peak ("+dot.Paths()[0].String()+" int16", "rows: 1 rows: 8 step time peak time peak node dense", "the rest")
+}
+
 func TestBenchRefusesBadArguments(t *testing.T) {
 	for mention, arg := range map[string]string{
 		"at least 1 row":    "--rows=1,0",

@@ -91,11 +91,11 @@ func listSteps[T dot.Float](l *cli.Listing, model *forward.Network[T]) {
 	if slices.ContainsFunc(model.Operations(), func(op forward.Operation) bool { return op.Axis != "" }) {
 		heading = "FLOPs per row, by its lengths"
 	}
-	l.Addf("\nStep\tIn\tOut\tParameters\t%s", heading)
+	l.Addf("\nStep\tIn\tOut\tParameters\t%s\tNode", heading)
 	var parameters int64
 	flops := map[string]int64{} // by what they are multiplied with
 	for _, step := range model.Operations() {
-		l.Addf("%s\t%d\t%d\t%d\t%d%s", step.Name, step.In, step.Out, step.Parameters, step.FLOPs, times(step))
+		l.Addf("%s\t%d\t%d\t%d\t%d%s\t%s", step.Name, step.In, step.Out, step.Parameters, step.FLOPs, times(step), cli.Printable(step.Node))
 		flops[times(step)] += int64(step.FLOPs)
 	}
 	for _, p := range structure(model).Parameters { // each once, however many steps read it

@@ -6,12 +6,15 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fastforward/fastforward/bench"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/network"
+	"github.com/fastforward/fastforward/internal/profile"
 	"github.com/fastforward/fastforward/text"
 )
 
@@ -50,10 +53,41 @@ func (b *benchCommand) benchText(c *console) error {
 		}
 	}
 	erase()
-	if b.Format != "go" {
-		l.Addf("\nTimes are medians, from texts to results. Speed-up and error are against float32.\nThe error is %s.", textErrorMeaning(models[0].Info()))
+	if b.Format == "go" {
+		return l.Print(c.stdout)
 	}
+	steps, err := b.profileTexts(models)
+	if err != nil {
+		return err
+	}
+	l.Addf("\nTimes are medians, from texts to results. Speed-up and error are against float32.\nThe error is %s.", textErrorMeaning(models[0].Info()))
+	l.Addf("\n%s", strings.TrimSpace(steps))
 	return l.Print(c.stdout)
+}
+
+// profileTexts profiles the arithmetic that was asked for, and else float32. The rest of a call is the tokenizer and the pooling.
+func (b *benchCommand) profileTexts(models []timedModel) (string, error) {
+	m, profiles := models[0], make([]profile.Profile, len(b.Rows))
+	if b.Quantize != nil {
+		m = models[1]
+	}
+	for i, rows := range b.Rows {
+		var err error
+		loop := textLoop(m.Model, sampleBatch(m.Info(), rows), new(textResults))
+		if profiles[i], err = profile.Measure(fmt.Sprint("texts: ", rows), (*network.Network[float32])(m.Network()), loop, b.Time); err != nil {
+			return "", err
+		}
+	}
+	return profile.Table(fmt.Sprint(dot.Paths()[0], " ", m.arithmetic), profiles), nil
+}
+
+func textLoop(m *text.Model, texts textBatch, last *textResults) func(calls int) error {
+	return func(calls int) (err error) {
+		for ; calls > 0 && err == nil; calls-- {
+			*last, err = predictTexts(m, texts)
+		}
+		return err
+	}
 }
 
 func (b *benchCommand) loadArithmetics() (models []timedModel, err error) {
@@ -85,12 +119,7 @@ func arithmeticName(q forward.Quantization) string {
 func (b *benchCommand) raceTexts(l *cli.Listing, models []timedModel, texts textBatch) error {
 	competitors, last := make([]bench.Competitor, len(models)), make([]textResults, len(models))
 	for i, m := range models {
-		competitors[i] = bench.Competitor{Name: m.arithmetic, Loop: func(n int) (err error) {
-			for ; n > 0 && err == nil; n-- {
-				last[i], err = predictTexts(m.Model, texts)
-			}
-			return err
-		}}
+		competitors[i] = bench.Competitor{Name: m.arithmetic, Loop: textLoop(m.Model, texts, &last[i])}
 	}
 	timings, err := bench.Race(competitors, b.Time)
 	if err != nil {

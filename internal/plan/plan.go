@@ -34,6 +34,7 @@ type Program[T dot.Float] struct {
 	tables map[int]*categories[T]
 	// sharing holds the plans for calls that give some inputs once. It is replaced, never changed.
 	sharing atomic.Pointer[map[string]*Plan[T]]
+	timings []Timing // of a program from [Program.Timed]
 }
 
 // A Plan is the steps that compute a graph. It never changes.

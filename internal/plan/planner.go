@@ -123,7 +123,11 @@ func (p *planner[T]) addNode(i int, outputs map[int]value) {
 	if !isOutput || p.inOnce {
 		dst = p.take(n.Type, n.Width)
 	}
-	p.compute(i, dst)
+	if p.timings != nil {
+		p.computeTimed(i, dst)
+	} else {
+		p.compute(i, dst)
+	}
 	p.finishReading(n)
 }
 
