@@ -30,6 +30,9 @@ func TestJSONLinesAreAnsweredInKind(t *testing.T) {
 	}
 	ffwd(`{"id":1,"x":2,"size":3}`, "run", echoModel(t), "--keep=size").fails(t, exitUsage, `the key "size" twice`)
 
+	ffwd("```json\n"+`{"id":1,"x":2}`, "run", echoModel(t)).fails(t, exitFailure, "line 2 is a JSON object")
+	ffwd("", "run", sequences+"rec_two_bags/model.onnx").fails(t, exitFailure, "there are no rows")
+
 	faulty := ffwd(`{"user":7,"film":362,"rating":5}`+"\n\n"+`{"user":7,"film":512,"rating":3}`, "run", "../../examples/recommender/model.onnx")
 	faulty.fails(t, exitFailure, `line 3, field "film": 512 is not an id`)
 	wantText(t, faulty.stdout, `{"score":[0.93`)

@@ -43,7 +43,7 @@ func newRowSource[T dot.Float](found contents, opts table.Options) (rowSource[T]
 	if found.json != nil {
 		return newJSONSource[T](found, opts)
 	}
-	if err := checkFlat(opts.Fields); err != nil {
+	if err := checkFlat(opts.Fields); err != nil && (found.text == nil || !found.text.IsEmpty()) {
 		return nil, err
 	}
 	if found.array != nil {

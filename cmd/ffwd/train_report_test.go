@@ -150,7 +150,7 @@ func TestTargetsFindTheirOutputsByName(t *testing.T) {
 
 func TestFineTuneSequencesFromJSONLines(t *testing.T) {
 	bags := tableOf(t, "", 60, func(i int) string {
-		return fmt.Sprintf(`{"clicks":[%s%d],"tags":[%d],"score":[%v]}`, strings.Repeat("9,", i%4), i%2, i%7, float64(i%2)+0.5)
+		return fmt.Sprintf(`{"clicks":[%s%d],"tags":[%d],"score":[%v]}`, strings.Repeat(fmt.Sprint(i%2, ","), i%5), i%2, i%7, float64(i%2)-0.5)
 	})
 	figure := regexp.MustCompile(`R² (0\.9|1\.0)\d+ \(baseline \S+ before -`)
 	if got := quickly(bags, "--target=score", "--from", sequences+"rec_two_bags/model.onnx", "--batch=8", "-o", scratchModel(t)).succeeds(t); !figure.MatchString(got) {

@@ -202,6 +202,8 @@ func (p *parser[T]) element(v *batch.Values[T]) (err error) {
 	case err != nil:
 	case !isString && text == "null", v.Type != forward.Text && p.isMissing(text), v.Type == forward.Text && !isString && text == "NaN":
 		err = appendGap(v, text)
+	case v.Type == forward.Float && isString && v.FillsGaps && table.IsMissing(text):
+		err = appendGap(v, text)
 	case v.Type == forward.Text:
 		err = p.appendText(v, text, isString)
 	default:

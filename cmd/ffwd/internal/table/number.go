@@ -119,7 +119,7 @@ func (n notation) anyFloat(cell string, bits int, gaps bool) (float64, error) {
 		if err := n.checkMark(d.mark, cell); err != nil {
 			return 0, err
 		}
-	case gaps && (cell == "" || missing.MatchString(cell)):
+	case gaps && IsMissing(cell):
 		return math.NaN(), nil
 	case !special.MatchString(cell):
 		return 0, notNumber(cell)
@@ -200,3 +200,6 @@ func ParseInt(text string) (int64, error) {
 	}
 	return pointed.integer(text)
 }
+
+// IsMissing reports whether a trimmed cell is empty, or one of the usual words for a missing value.
+func IsMissing(cell string) bool { return cell == "" || missing.MatchString(cell) }

@@ -65,5 +65,5 @@ func (o Options) required() []string { return slices.Concat(o.Columns, o.Keep, o
 
 // isGap reports whether a trimmed cell stands for a missing value.
 func (o Options) isGap(cell string) bool {
-	return cell == "" || missing.MatchString(cell) || len(o.Missing) > 0 && category.IsOneOf(cell, o.Missing)
+	return IsMissing(cell) || len(o.Missing) > 0 && category.IsOneOf(cell, o.Missing)
 }

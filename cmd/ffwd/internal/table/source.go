@@ -44,8 +44,17 @@ func Open(text io.Reader) (*Source, error) {
 	if strings.IndexByte(s.head, 0) >= 0 {
 		return nil, errors.New("this is not a text table: save it as CSV in UTF-8, as JSON Lines or as .npy")
 	}
+	if object := jsonLine.FindStringIndex(s.head); object != nil && !strings.ContainsAny(s.head[:object[0]], "\"\t") {
+		return nil, fmt.Errorf("line %d is a JSON object, but JSON Lines can have nothing else before those", 1+strings.Count(s.head[:object[0]], "\n"))
+	}
 	return s, nil
 }
+
+// jsonLine matches an object on a line of its own, as it follows a comment or a Markdown fence.
+var jsonLine = regexp.MustCompile(`(?m)^\{\s*"[^"\n]*"\s*:.*\}\s*$`)
+
+// IsEmpty reports whether the first lines are blank.
+func (s *Source) IsEmpty() bool { return strings.TrimSpace(s.head) == "" }
 
 // take consumes up to limit whole records. It waits for input only while it has none.
 func (s *Source) take(limit int, delimiter byte) (scanner, error) {
