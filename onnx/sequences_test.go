@@ -82,6 +82,8 @@ func TestSequences(t *testing.T) {
 	if err != nil || len(folders) == 0 {
 		t.Fatal("no cases: ", err)
 	}
+	operators, _ := filepath.Glob("../testdata/attention/*/case.json")
+	folders = append(folders, operators...)
 	if more := os.Getenv("FASTFORWARD_SEQUENCES"); more != "" {
 		folders, _ = filepath.Glob(more + "/*/case.json")
 	}

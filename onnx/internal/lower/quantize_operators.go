@@ -17,6 +17,8 @@ var quantizedOperators = map[string]operator{
 	"DequantizeLinear":      {lower: dequantizeLinear, inputs: arity{2, 3}, traits: keepsConstants},
 	"DynamicQuantizeLinear": {lower: dynamicQuantizeLinear, inputs: unary},
 	"MatMulInteger":         {lower: matMulInteger, inputs: arity{2, 4}},
+
+	runtimeDomain + ".MatMulNBits": {lower: matMulNBits, inputs: arity{3, 6}},
 }
 
 func quantizeLinear(c *call) *tensor {
