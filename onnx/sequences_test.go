@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fastforward/fastforward/dot"
@@ -24,7 +25,7 @@ func (f *flatNumbers) UnmarshalJSON(text []byte) error {
 	flat := bytes.NewBufferString("[")
 	flat.Write(bytes.Trim(bytes.Join(bytes.FieldsFunc(text, func(r rune) bool { return r == '[' || r == ']' }), nil), ", "))
 	flat.WriteString("]")
-	return json.Unmarshal(flat.Bytes(), (*row)(f))
+	return json.Unmarshal([]byte(strings.NewReplacer("true", "1", "false", "0").Replace(flat.String())), (*row)(f))
 }
 
 func readRecords(t testing.TB, path string) (records []record) {

@@ -14,6 +14,9 @@ type input struct {
 	elem  ir.Type
 	shape sym.Shape
 	names []string // the file's, for each axis
+
+	offsets *offsets // if it has those of bags
+	isBag   bool     // offsets cut its first axis
 }
 
 func declaredInputs(g *ir.Graph) []input {
@@ -22,7 +25,7 @@ func declaredInputs(g *ir.Graph) []input {
 	for _, v := range g.Inputs {
 		if err := fail.Catch(func() {
 			s := inputShape(v, features[v.Name])
-			inputs = append(inputs, input{v.Name, v.Type, s, append(slices.Clone(v.DimNames), make([]string, len(s)-len(v.DimNames))...)})
+			inputs = append(inputs, input{name: v.Name, elem: v.Type, shape: s, names: append(slices.Clone(v.DimNames), make([]string, len(s)-len(v.DimNames))...)})
 		}); err != nil {
 			panic(fail.Invalid("input %.80q: %w", v.Name, err))
 		}
@@ -30,6 +33,7 @@ func declaredInputs(g *ir.Graph) []input {
 	if len(inputs) == 0 {
 		panic(fail.Unsupported("the model has no input"))
 	}
+	markBags(g, inputs)
 	return inputs
 }
 
@@ -59,6 +63,9 @@ func inputShape(v ir.ValueInfo, features int64) sym.Shape {
 
 func (l *lowerer) defineInputs(inputs []input) {
 	for i, in := range inputs {
+		if in.offsets != nil {
+			continue
+		}
 		p := l.placeInput(i, in)
 		if p.IsEmpty() {
 			l.define(in.name, empty(in.elem, p.Shape))
@@ -70,6 +77,11 @@ func (l *lowerer) defineInputs(inputs []input) {
 		}
 		l.define(in.name, t)
 		l.notePrecision(t)
+	}
+	for _, in := range inputs {
+		if in.offsets != nil {
+			l.define(in.name, l.offsetsOfOneBag(in))
+		}
 	}
 }
 

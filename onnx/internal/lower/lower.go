@@ -35,6 +35,7 @@ type lowerer struct {
 	deferred   []deferredFault
 	charged    int      // the nodes of the graph that have been paid for
 	movedBatch *ir.Node // the last to put another axis before the batch
+	inAllTurns bool     // a loop's counter is the vector of all its values; see [loop.filtered]
 	constants  map[*ir.Tensor]*constant
 	parameters map[parameterKey]int
 	matrices   map[stackedMatrix]*constant
@@ -42,6 +43,7 @@ type lowerer struct {
 	// prefersBatchOfOne tells that steps had to be put back into a row, because the batch is not 1.
 	prefersBatchOfOne bool
 
+	slices     map[*tensor]tableSlice
 	afterLayer map[graph.Value]bool // the answers of followsLayer
 	quantized  quantizedValues
 	rankedLike ranking

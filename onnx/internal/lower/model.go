@@ -47,6 +47,9 @@ type attempt[T dot.Float] struct {
 
 // anyReading tries rows of a fixed width first, and open axes where there can be none.
 func (a *attempt[T]) anyReading() error {
+	if hasOffsets(a.inputs) {
+		return a.withOpenAxes(newOpening(a.inputs))
+	}
 	refusal := a.inBatches()
 	if refusal == nil {
 		return nil

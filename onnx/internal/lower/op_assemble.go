@@ -56,8 +56,6 @@ func concat(c *call) *tensor {
 		return first
 	case first.arange != nil && len(c.in) == 2:
 		return c.extended(first, c.in[1])
-	case first.present != nil && axis == 0 && len(c.in) == 2:
-		return c.appendPresent(first, c.in[1])
 	}
 	first = c.plain(first, 0)
 	if first.hasRowNumbers() && axis == first.Rank()-1 && first.Shape[axis] == sym.One && !allConstant(c.in...) {

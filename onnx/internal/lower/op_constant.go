@@ -81,6 +81,9 @@ func rangeOp(c *call) *tensor {
 	c.int("stash_type", 1) // Floats are computed in float64.
 	checkAlike(c.in...)
 	elem := c.in[0].elem
+	if c.in[2].hasLengths() {
+		return c.convert(c.rangeByLength(c.wholeNumber(c.in[0]), c.wholeNumber(c.in[1]), c.wholeNumber(c.in[2])), elem)
+	}
 	if slices.ContainsFunc(c.in[:2], (*tensor).hasLengths) {
 		return c.convert(c.lengthRange(c.wholeNumber(c.in[0]), c.wholeNumber(c.in[1]), c.wholeStep(c.in[2]), 0), elem)
 	}

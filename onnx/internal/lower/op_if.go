@@ -11,12 +11,14 @@ import (
 func ifOp(c *call) *tensor {
 	condition := c.in[0]
 	checkBooleans(condition)
-	if condition.HasRows() {
+	if condition.HasRows() && !c.inAllTurns {
 		panic(sym.MixesRows)
 	}
 	yes, no := c.required("then_branch", ir.KindGraph).Graph, c.required("else_branch", ir.KindGraph).Graph
 	var results []*tensor
 	switch {
+	case c.inAllTurns && condition.Rank() == 1:
+		results = c.either(condition, c.subgraph(yes), c.subgraph(no))
 	case condition.Width != 1:
 		panic(fail.Invalid("its condition has shape %v", condition.Shape))
 	case !condition.isConstant():
@@ -36,15 +38,14 @@ func (l *lowerer) either(condition *tensor, yes, no []*tensor) []*tensor {
 	}
 	results := make([]*tensor, len(yes))
 	for i := range results {
-		a, b := l.plain(yes[i], takesPadded), l.plain(no[i], takesPadded)
+		a, b := l.plain(yes[i], 0), l.plain(no[i], 0)
 		if !slices.Equal(a.Shape, b.Shape) {
 			a, b = l.flattened(a), l.flattened(b)
 		}
-		if slices.Equal(a.Shape, b.Shape) {
-			results[i] = l.where(condition, l.plain(a, 0), l.plain(b, 0))
-		} else {
-			results[i] = l.perhapsLonger(condition, a, b)
+		if !slices.Equal(a.Shape, b.Shape) {
+			panic(varyingLength)
 		}
+		results[i] = l.where(condition, a, b)
 	}
 	return results
 }

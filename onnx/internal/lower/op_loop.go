@@ -32,10 +32,19 @@ func loopOp(c *call) *tensor {
 	if c.in[0] != nil {
 		trips = c.integer(c.plain(c.in[0], 0))
 	}
+	if c.in[0] == nil && hasCondition {
+		if results := p.filtered(c.plain(c.in[1], 0)); results != nil {
+			return c.returning(results)
+		}
+	}
 	going := !hasCondition || p.holds(c.in[1])
 	counter, limit := -1, trips
 	if c.in[0] == nil && hasCondition {
-		counter, limit = p.counted()
+		if i, end := p.counted(); i >= 0 && p.integer(p.carried[i]) == sym.Zero {
+			counter, limit = i, end
+		} else {
+			limit = sym.Zero
+		}
 	}
 	if turns := p.turnsPerRow(limit); going && turns > 0 {
 		var results []*tensor
@@ -97,7 +106,7 @@ func (p *loop) turnsPerRow(trips sym.Int) int {
 	return int(max(turns.N, 0))
 }
 
-// counted finds the loop "for i := 0; i < limit; i++" among those that have only
+// counted finds the loop "for i := start; i < limit; …" among those that have only
 // a condition. It returns which of the carried values is i, or -1.
 func (p *loop) counted() (counter int, limit sym.Int) {
 	for _, n := range p.body.Nodes {
@@ -111,7 +120,7 @@ func (p *loop) counted() (counter int, limit sym.Int) {
 				end = p.storedConstant(&p.body.Initializers[i], initializer)
 			}
 		}
-		if counter >= 0 && end != nil && isOneInteger(end) && isOneInteger(p.carried[counter]) && p.integer(p.carried[counter]) == sym.Zero {
+		if counter >= 0 && end != nil && isOneInteger(end) && isOneInteger(p.carried[counter]) {
 			return counter, p.integer(end)
 		}
 	}

@@ -62,7 +62,14 @@ func (l *lowerer) scatter(mode scatterMode, x *tensor, axis int, at, updates *te
 	x, at, updates = all[0], all[1], all[2]
 	group := x.Length(last)
 	if at.isConstant() {
-		l.resolved(at, group) // A wrong index is then an error at load.
+		places := l.resolved(at, group) // A wrong index is then an error at load.
+		if !mode.accumulates && x.Width == group && !x.HasRows() && allConstant(x, updates) && (x.hasLengths() || updates.hasLengths()) {
+			sources := positions(group, stride(group, 1)) // Sizes must stay constants.
+			for i, place := range places {
+				sources[place] = group + i
+			}
+			return l.moveBack(l.elements(l.concat(last, x, updates), x.Placement, sources), axis)
+		}
 	}
 	if x.elem == ir.Bool && mode.op == graph.Add {
 		mode.op = graph.Max // true + true is true

@@ -35,7 +35,7 @@ func newOpening(inputs []input) opening {
 	isBatch := map[string]bool{}
 	for _, in := range inputs {
 		dynamic := slices.DeleteFunc(in.shape.AxesFrom(0), func(axis int) bool { return in.shape[axis].IsFixed() })
-		if len(dynamic) == 0 || dynamic[0] != 0 || slices.ContainsFunc(in.names, namesBatch) {
+		if len(dynamic) == 0 || dynamic[0] != 0 || in.isBag || slices.ContainsFunc(in.names, namesBatch) {
 			continue
 		}
 		// Beside items [batch] or ids [1,steps], a history ["steps"] has no batch.
@@ -47,7 +47,10 @@ func newOpening(inputs []input) opening {
 	o := everyAxisOpen(inputs)
 	for j, names := range o.names {
 		for i, name := range names {
-			if isBatch[name] || namesBatch(name) && name == inputs[j].names[i] {
+			switch in := inputs[j]; {
+			case in.isBag && i == 0 && (isBatch[name] || namesBatch(name)):
+				names[i] = in.name + "[0]"
+			case isBatch[name] || namesBatch(name) && name == in.names[i] || in.offsets != nil:
 				names[i] = ""
 			}
 		}

@@ -163,7 +163,7 @@ func init() {
 		"Squeeze":   {lower: squeeze, inputs: arity{1, 2}},
 		"Unsqueeze": infix(unsqueeze),
 
-		"Concat":    {lower: concat, inputs: variadic, traits: keepsConstants | takesArange | takesPadded},
+		"Concat":    {lower: concat, inputs: variadic, traits: keepsConstants | takesArange},
 		"Expand":    infix(expand),
 		"Pad":       {lower: pad, inputs: arity{2, 4}},
 		"Slice":     {lower: slice, inputs: arity{3, 5}, traits: takesArange},

@@ -36,7 +36,7 @@ func (l *lowerer) gather(x *tensor, axis int, indices *tensor) *tensor {
 		spread = sym.WithSteps(x.Shape.Replaced(1, indices.Shape[1]), x.Placement, indices.Placement)
 		if indices.HasSteps() { // each pair has one position in the elements of its step of x
 			x = l.expand(x.unsqueezed(1), slices.Insert(slices.Clone(x.Shape), 1, indices.Shape[1]))
-			at := l.expand(indices.unsqueezed(2), x.Shape.Replaced(2, sym.One))
+			at := l.broadcast(indices.unsqueezed(2), x.Replaced(2, sym.One))
 			return l.pick(x, 2, at).reshaped(out)
 		}
 	} else if x.HasRows() {
@@ -111,6 +111,10 @@ func (l *lowerer) pick(x *tensor, axis int, at *tensor) *tensor {
 	}
 	if x.isOpen(axis) {
 		return l.pickSteps(x, axis, at)
+	}
+	if at.isOpen(axis) { // Each step of the positions picks from all of x.
+		x = l.expand(x.unsqueezed(axis), slices.Insert(slices.Clone(x.Shape), axis, at.Shape[axis]))
+		return l.pick(x, axis+1, at.unsqueezed(axis+1)).reshaped(at.Shape)
 	}
 	x, at = l.linedUp(x, axis, at)
 	group := x.Length(x.Rank() - 1)

@@ -158,6 +158,38 @@ func (l *lowerer) lengthRange(start, limit sym.Int, step int64, most int) *tenso
 	return values
 }
 
+// rangeByLength is Range by a step that has lengths, as for the offsets of bags of [batch,steps].
+func (l *lowerer) rangeByLength(start, limit, step sym.Int) *tensor {
+	count, exact := limit.Add(-1, start).Over(step)
+	if !exact || !count.IsFixed() {
+		panic(fail.Unsupported("its step of %v does not divide the distance from %v to %v", step, start, limit))
+	}
+	steps := l.counting(sym.Shape{count}.Checked().Count(), 0, 1)
+	return l.eachInteger(ir.Int64, func(v ...sym.Int) sym.Int { return start.Add(v[0].N, step) }, steps)
+}
+
+// uncapped returns the tensors with a size such as min(L, 512) as L, if some have an axis of L itself.
+// They can meet only where the two are equal, so a longer row fails.
+func (l *lowerer) uncapped(tensors []*tensor) func(*tensor) *tensor {
+	return func(t *tensor) *tensor {
+		if !t.hasLengths() {
+			return t
+		}
+		return l.eachInteger(t.elem, func(v ...sym.Int) sym.Int {
+			if v[0].Axis() == 0 {
+				return v[0]
+			}
+			a := l.Axis(v[0].Axis())
+			hasSource := func(other *tensor) bool { return slices.Contains(other.Shape.Size().Axes.List(), a.From[0]) }
+			if a.Cap == 0 || len(a.From) != 1 || a.Plus != 0 || a.Stride != 1 || !slices.ContainsFunc(tensors, hasSource) {
+				return v[0]
+			}
+			l.Limit(a.From[0], 0, a.Cap)
+			return sym.Length(a.From[0])
+		}, t)
+	}
+}
+
 // withLengthsComputed returns t as a computed tensor if it is a constant with lengths.
 func (l *lowerer) withLengthsComputed(t *tensor) *tensor {
 	switch {

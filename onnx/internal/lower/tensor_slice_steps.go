@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -21,11 +23,16 @@ func (l *lowerer) sliceSteps(x *tensor, axis int, start, end sym.Int, step int64
 	from, to := l.bound(start, size, first, last), l.bound(end, size, first, last)
 	var positions *tensor
 	switch {
+	case from == sym.Zero && to == size && step == 1:
+		return x
 	case size.IsFixed():
 		positions = l.lengthRange(from, to, step, 0)
 		l.limitToPositions(from, to, step)
 		l.limitToTable(from, size.N)
 		l.limitToTable(to, size.N)
+		if positions.HasSteps() {
+			return l.sliceTable(x, axis, positions.bounded(interval{0, size.N - 1}))
+		}
 	case from.IsFixed() && to.IsFixed() && step > 0 && to.N-from.N > step: // x[:, :50]
 		positions = l.lengthRange(from, size, step, int(stepsBetween(from.N, to.N, step)))
 	case start.IsFixed() && start.N < -1 && from != first && from.Axes == to.Axes && step == 1 && to.Plus-from.Plus > 1: // x[:, -50:]
@@ -42,6 +49,35 @@ func (l *lowerer) sliceSteps(x *tensor, axis int, start, end sym.Int, step int64
 		positions = l.materialize(positions, graph.Int)
 	}
 	return l.gather(x, axis, positions)
+}
+
+// A tableSlice is a constant at some positions along one axis.
+type tableSlice struct {
+	table, positions *tensor
+	axis             int
+}
+
+// sliceTable is [lowerer.gather] at a vector of positions that are known to lie within a fixed axis.
+// The second slice of mask[:L,:L] looks up one element for each pair, and copies no row of the mask.
+func (l *lowerer) sliceTable(x *tensor, axis int, positions *tensor) *tensor {
+	first, isSecond := l.slices[x]
+	if !isSecond {
+		y := l.gather(x, axis, positions)
+		if x.isConstant() && !x.HasRows() {
+			note(&l.slices, y, tableSlice{x, positions, axis})
+		}
+		return y
+	}
+	a, b := first, tableSlice{first.table, positions, axis}
+	if a.axis > b.axis {
+		a, b = b, a
+	}
+	table := l.transpose(a.table, a.table.Shape.LastOrder(a.axis, b.axis))
+	rank := table.Rank()
+	at := l.arithmetic(graph.Mul, a.positions, intConstant(nil, table.Shape[rank-1]))
+	at = l.arithmetic(graph.Add, at.unsqueezed(1), b.positions)
+	table = table.reshaped(append(slices.Clone(table.Shape[:rank-2]), table.Shape[rank-2:].Size()))
+	return l.moveBack(l.gather(table, rank-2, at), a.axis, b.axis)
 }
 
 // bound resolves a bound of a slice that counts from the end, or lies beyond either end.

@@ -115,6 +115,9 @@ func (l *lowerer) flattened(t *tensor) *tensor {
 // takeSteps is [lowerer.gather] along an open axis.
 func (l *lowerer) takeSteps(x *tensor, axis int, indices *tensor) *tensor {
 	x = l.stepsAlong(x, axis)
+	if l.arePositions(indices, x.Shape[axis]) {
+		return x.reshaped(x.Shape.Replaced(axis, indices.Shape...))
+	}
 	as := commonType(indices)
 	if indices.isConstant() {
 		as = graph.Int
@@ -124,6 +127,11 @@ func (l *lowerer) takeSteps(x *tensor, axis int, indices *tensor) *tensor {
 	y := l.computed(x.elem, indices.unsqueezed(rank).Replaced(rank, others...), taken).bounded(x.spanIfWhole())
 	all := y.Shape.AxesFrom(0)
 	return l.transpose(y, slices.Concat(all[rank:rank+axis], all[:rank], all[rank+axis:]))
+}
+
+// arePositions reports whether t is 0, 1, … along an open axis of some length.
+func (l *lowerer) arePositions(t *tensor, length sym.Int) bool {
+	return !t.isConstant() && t.Shape.Size() == length && l.Node(t.value).Kind == graph.Positions
 }
 
 // pickSteps is [lowerer.pick] along an open axis: each element has its own position.
