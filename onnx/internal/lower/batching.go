@@ -18,6 +18,9 @@ type batching struct {
 	widest  bool // it is the last of its reading
 
 	axes [][]string // of an [opening], which leaves inputs to be placed once the axes exist
+
+	lengths    []int // the sizes that may be steps, and then should not be spelled out in pairs
+	fixedSteps int   // the size that is taken for steps, or 0; see fixed_steps.go
 }
 
 func (o opening) batching() batching {

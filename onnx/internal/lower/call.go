@@ -37,6 +37,9 @@ func (l *lowerer) newCall(n *ir.Node, op operator) *call {
 		}
 		c.in = append(c.in, t)
 	}
+	if l.fixedSteps > 0 {
+		c.meetFixedSteps(n)
+	}
 	return c
 }
 

@@ -45,7 +45,7 @@ func (l *lowerer) lowerCall(n *ir.Node, op operator) (c *call, results []*tensor
 	}
 	err := fail.Catch(try)
 	// An operator that cannot take a fixed axis as steps, or a length as a symbol, may take them as plain values.
-	for _, plainer := range []func(*tensor) *tensor{l.uncapped(given), l.inStepsOf(given), l.flattened, l.withLengthsComputed} {
+	for _, plainer := range []func(*tensor) *tensor{l.uncapped(given), l.inStepsOf(given), l.allInFixedSteps, l.flattened, l.withLengthsComputed} {
 		if err != nil && l.Err() == nil && !hasSubgraph(n) && slices.ContainsFunc(given, func(t *tensor) bool { return t.HasSteps() || t.hasLengths() }) {
 			if c = l.newCall(n, op); fail.Catch(func() { c.replaceInputs(plainer); try() }) == nil {
 				return c, results

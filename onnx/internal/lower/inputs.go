@@ -75,7 +75,7 @@ func (l *lowerer) defineInputs(inputs []input) {
 		if l.isShared(inputs, i) {
 			l.ShareInput()
 		}
-		l.define(in.name, t)
+		l.define(in.name, l.allInFixedSteps(t))
 		l.notePrecision(t)
 	}
 	for _, in := range inputs {

@@ -50,7 +50,7 @@ func (a *attempt[T]) anyReading() error {
 	if hasOffsets(a.inputs) {
 		return a.withOpenAxes(newOpening(a.inputs))
 	}
-	refusal := a.inBatches()
+	refusal := a.inRowsOrSteps()
 	if refusal == nil {
 		return nil
 	}
@@ -71,13 +71,17 @@ func (a *attempt[T]) anyReading() error {
 	return refusal
 }
 
-func (a *attempt[T]) inBatches() error {
+func (a *attempt[T]) inBatches(lengths []int) error {
 	candidates, refusal := batchings(a.inputs, hasRecurrentLayer(&a.model.Graph))
 	for _, rows := range candidates {
 		if refusal != nil && !rows.mayMend(refusal) {
 			continue
 		}
+		rows.lengths = lengths
 		err := a.lower(rows)
+		if _, isLong := errors.AsType[manyPairs](err); isLong {
+			return err
+		}
 		if a.prefersBatchOfOne && (err == nil || errors.Is(err, errOverBudget)) && a.lowersForOne(rows) {
 			return nil
 		}

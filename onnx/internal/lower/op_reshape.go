@@ -44,6 +44,9 @@ func reshape(c *call) *tensor {
 // keepingFixedSteps returns x reshaped with its fixed axis still as steps, if one of the new sizes can be that axis.
 func (l *lowerer) keepingFixedSteps(x *tensor, out sym.Shape) (y *tensor) {
 	steps := sym.Length(x.Steps[0].Axis)
+	if x.Domain().IsPairs() && l.fixedSteps > 0 {
+		return x.reshapedTo(l.withFixedAxis(out), out)
+	}
 	for axis, d := range out {
 		if y == nil && x.HasSteps() && d.IsFixed() && d == l.resolve(steps) {
 			_ = fail.Catch(func() {

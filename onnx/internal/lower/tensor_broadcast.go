@@ -12,6 +12,7 @@ import (
 
 // place returns the placement of a result of shape out that the operands are broadcast to.
 func (l *lowerer) place(out sym.Shape, operands ...*tensor) sym.Placement {
+	l.checkPairs(out)
 	switch t := withRows(operands); {
 	case out.Size() == sym.Zero:
 		return sym.Whole(out)

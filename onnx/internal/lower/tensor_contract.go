@@ -93,6 +93,7 @@ func (l *lowerer) contract(a, b factor, out []label) *tensor {
 			l.checkNotBatch(f.tensor, 0)
 		}
 	}
+	l.checkPairs(result)
 	if result.Checked(); a.IsEmpty() || b.IsEmpty() {
 		return l.filled(scalarLike(a.tensor, 0), result)
 	}

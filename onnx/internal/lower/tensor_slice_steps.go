@@ -23,7 +23,7 @@ func (l *lowerer) sliceSteps(x *tensor, axis int, start, end sym.Int, step int64
 	from, to := l.bound(start, size, first, last), l.bound(end, size, first, last)
 	var positions *tensor
 	switch {
-	case from == sym.Zero && to == size && step == 1:
+	case l.resolve(from) == sym.Zero && l.resolve(to) == l.resolve(size) && step == 1:
 		return x
 	case size.IsFixed():
 		positions = l.lengthRange(from, to, step, 0)

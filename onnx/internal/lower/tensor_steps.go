@@ -95,7 +95,10 @@ func (l *lowerer) fullLength(a graph.Axis) int {
 
 // flattened returns t with its axis as an ordinary one if that is bounded, as for x[:, :5] before a Flatten.
 func (l *lowerer) flattened(t *tensor) *tensor {
-	if !t.HasSteps() || t.Domain().IsPairs() || !l.isBounded(t.Steps[0].Axis) {
+	if t.Domain().IsPairs() {
+		return l.flattenedPairs(t)
+	}
+	if !t.HasSteps() || !l.isBounded(t.Steps[0].Axis) {
 		return t
 	}
 	cut := t.Steps[0]
@@ -110,6 +113,18 @@ func (l *lowerer) flattened(t *tensor) *tensor {
 		v = l.TakeSteps(v, l.Positions(fixed, graph.Int))
 	}
 	return l.computed(t.elem, sym.Whole(out.Checked()), l.AsRow(v, cut.Outer)).bounded(t.spanIfWhole())
+}
+
+// flattenedPairs is [lowerer.flattened] for two fixed axes with no other between them.
+func (l *lowerer) flattenedPairs(t *tensor) *tensor {
+	out := make(sym.Shape, t.Rank())
+	for i, d := range t.Shape {
+		out[i] = l.resolve(d)
+	}
+	if !out.Size().IsFixed() || t.Steps[0].Outer != t.Steps[1].Outer {
+		return t
+	}
+	return l.computed(t.elem, sym.Whole(out.Checked()), l.AsRow(l.eachStep(t, commonType(t)), t.Steps[0].Outer)).bounded(t.spanIfWhole())
 }
 
 // takeSteps is [lowerer.gather] along an open axis.
