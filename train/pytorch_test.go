@@ -62,11 +62,12 @@ func testAgreesWithPyTorch[T dot.Float](t *testing.T, p dot.Path) {
 	}
 }
 
-// Each of these models has a mask, a bound or a constant that a naive backward pass gets wrong.
+// Each of these models has an open axis, or a mask, a bound or a constant that a naive backward pass gets wrong.
 func TestFineTuningAgreesWithPyTorch(t *testing.T) {
 	var cases map[string]struct {
 		Loss             string
 		ClassWeights     []float64
+		Lengths          []int
 		In, Want, Losses []float32
 	}
 	check(t, json.Unmarshal(must(os.ReadFile("testdata/tuning/pytorch.json")), &cases))
@@ -77,9 +78,16 @@ func TestFineTuningAgreesWithPyTorch(t *testing.T) {
 				loss++
 			}
 			model := must(onnx.Load[float32]("testdata/tuning/" + name + ".onnx"))
-			trainer := must(train.New(model.Network, loss, train.SGD{Rate: 0.1}, train.ClassWeights(c.ClassWeights...)))
+			opts, in := []train.Option{train.ClassWeights(c.ClassWeights...)}, []forward.Data{forward.Floats("x", c.In)}
+			if c.Lengths != nil {
+				in[0] = in[0].WithLengths(c.Lengths)
+			}
+			if name == "frozen_encoder" {
+				opts = append(opts, train.FreezeBefore(-1))
+			}
+			trainer := must(train.New(model.Network, loss, train.SGD{Rate: 0.1}, opts...))
 			for step, want := range c.Losses {
-				if got, err := trainer.Step(c.In, c.Want); err != nil || !(math.Abs(float64(got/want-1)) < 1e-5) {
+				if got, err := trainer.StepFields(in, c.Want); err != nil || !(math.Abs(float64(got/want-1)) < 1e-5) {
 					t.Fatalf("step %d has the loss %v, %v, want %v", step, got, err, want)
 				}
 			}
