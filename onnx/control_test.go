@@ -60,21 +60,28 @@ func TestLoops(t *testing.T) {
 
 // bags has ids in bags of three, and the offsets at which they begin and end.
 func bags(rows int64, step float64) *sketch {
-	return typed(ir.Int64, rows, 3).floats("table", dims{4, 1}, 1, 2, 4, 8).index("zero", 0).index("one", 1).index("step", step).
-		ints("first", 0).ints("flat", -1).ints("second", 1).ints("end", 1<<62).
-		op("ids = Reshape x flat").op("size = Size ids").op("begins = Range zero size step").op("count = Size begins").
-		op("last = Reshape size flat").op("offsets = Concat begins last", axis(0))
+	return allIDs(rows, 3).index("step", step).op("begins = Range zero size step").withEnd()
+}
+
+// allIDs lays the ids of an input end to end.
+func allIDs(shape ...int64) *sketch {
+	return typed(ir.Int64, shape...).floats("table", dims{4, 1}, 1, 2, 4, 8).index("zero", 0).index("one", 1).
+		ints("first", 0).ints("flat", -1).ints("second", 1).ints("end", 1<<62).op("ids = Reshape x flat").op("size = Size ids")
+}
+
+func (s *sketch) withEnd() *sketch {
+	return s.op("count = Size begins").op("last = Reshape size flat").op("offsets = Concat begins last", axis(0))
 }
 
 // oldBag is the loop of PyTorch's older exporter.
-func oldBag(rows int64, step float64, reduction string) *sketch {
+func oldBag(bags *sketch, reduction string) *sketch {
 	turn := body("i", "go").op("a = Gather offsets i").op("b = Gather ends i").op("from = Unsqueeze a first").op("to = Unsqueeze b first").
 		op("bag = Slice ids from to first").op("e = Gather table bag").op("r = "+reduction+" e first", ir.Int("keepdims", 0)).returning("go", "r")
-	return bags(rows, step).flag("yes", 1).op("ends = Slice offsets second end").op("y = Loop count yes", turn.as("body"))
+	return bags.flag("yes", 1).op("ends = Slice offsets second end").op("y = Loop count yes", turn.as("body"))
 }
 
 // paddedBag is the loop of the newer exporter, which leaves out id 0.
-func paddedBag(rows int64, reduction string) *sketch {
+func paddedBag(bags *sketch, reduction string) *sketch {
 	longer := body().op("position = Reshape j flat").op("with = Concat kept position", axis(0))
 	listing := body("turn", "going", "kept", "j").op("id = Gather ids j").op("padding = Equal id zero").op("counts = Not padding").
 		op("list = If counts", longer.as("then_branch"), body().returning("kept").as("else_branch")).
@@ -84,7 +91,7 @@ func paddedBag(rows int64, reduction string) *sketch {
 		op("r = If nothing", body().floats("zeros", dims{1, 1}, 0).returning("zeros").as("then_branch"),
 			body().op("chosen = Gather e positions").op("pooled = "+reduction+" chosen first").as("else_branch")).
 		op("all = SequenceInsert results r").op("more = Less next count").returning("more", "all", "next")
-	return bags(rows, 3).ints("none").op("e = Gather table ids").op("empty = SequenceEmpty").op("start = Less zero count").
+	return bags.ints("none").op("e = Gather table ids").op("empty = SequenceEmpty").op("start = Less zero count").
 		op("s done = Loop - start empty zero", turn.as("body")).op("y = ConcatFromSequence s", axis(0))
 }
 
@@ -96,13 +103,13 @@ func TestEmbeddingBags(t *testing.T) {
 			"ReduceMax":  {{8, 4, 1}, {8, 4, 0}},
 		} {
 			t.Run(fmt.Sprint(reduction, rows), func(t *testing.T) {
-				for i, s := range []*sketch{oldBag(rows, 3, reduction), paddedBag(rows, reduction)} {
+				for i, s := range []*sketch{oldBag(bags(rows, 3), reduction), paddedBag(bags(rows, 3), reduction)} {
 					checkClose(t, run(t, load[float32](t, s).Network, []float32{1, 2, 3, 0, 2, 0, 0, 0, 0}), want[i], 0, 1e-7)
 				}
 			})
 		}
 	}
-	checkExchanges(t, []exchange{{"several bags in a row", oldBag(batch, 1, "ReduceSum"), "1 2 3", "2 4 8"}})
-	checkRefused(t, oldBag(batch, 2, "ReduceSum"), "mix rows")
-	checkRefused(t, oldBag(2, 2, "ReduceSum"), "mix rows")
+	checkExchanges(t, []exchange{{"several bags in a row", oldBag(bags(batch, 1), "ReduceSum"), "1 2 3", "2 4 8"}})
+	checkRefused(t, oldBag(bags(batch, 2), "ReduceSum"), "mix rows")
+	checkRefused(t, oldBag(bags(2, 2), "ReduceSum"), "mix rows")
 }

@@ -1,11 +1,13 @@
 package onnx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,8 +25,13 @@ func FuzzLoad(f *testing.F) {
 			f.Add(data)
 		}
 	}
-	f.Add(paddedBag(batch, "ReduceMean").Encode())
-	f.Add(oldBag(batch, 3, "ReduceSum").Encode())
+	f.Add(paddedBag(bags(batch, 3), "ReduceMean").Encode())
+	f.Add(oldBag(bags(batch, 3), "ReduceSum").Encode())
+	f.Add(paddedBag(bagsWithOffsets(), "ReduceMax").Encode())
+	operators, _ := filepath.Glob("../testdata/attention/*/model.onnx")
+	for _, path := range operators {
+		f.Add(readFile(f, path))
+	}
 	f.Fuzz(loadAndRun)
 }
 
@@ -66,6 +73,10 @@ func loadAndRun(t *testing.T, data []byte) {
 	if last := m.OutputFields[len(m.OutputFields)-1]; last.Offset+last.Width != m.Outputs() {
 		t.Fatalf("fields %v do not fill %d outputs", m.OutputFields, m.Outputs())
 	}
+	if slices.ContainsFunc(slices.Concat(m.InputFields, m.OutputFields), func(f Field) bool { return f.Axis != "" }) {
+		runOpen(t, m)
+		return
+	}
 	rows := [][]string{make([]string, m.Inputs()), make([]string, m.Inputs())}
 	for _, f := range m.InputFields {
 		for i := f.Offset; i < f.Offset+f.Width; i++ {
@@ -90,6 +101,56 @@ func loadAndRun(t *testing.T, data []byte) {
 	m.Label(make([]float32, m.Outputs()))
 }
 
+// runOpen checks that a row of three steps gives the same alone and after one of two.
+func runOpen(t *testing.T, m *Model[float32]) {
+	run := func(lengths ...int) (results [][]string) {
+		var in, out []forward.Data
+		for _, f := range m.InputFields {
+			var cells []string
+			for _, steps := range lengths {
+				for i := range f.Width * map[bool]int{true: steps, false: 1}[f.Axis != ""] {
+					cells = append(cells, strconv.Itoa((i+steps)%2))
+				}
+			}
+			data, _ := typedData[float32](t, f, cells)
+			if f.Axis != "" {
+				data = data.WithLengths(lengths)
+			}
+			in = append(in, data)
+		}
+		var readers []func(int) string
+		var err error
+		for _, f := range m.OutputFields {
+			size, sizeErr := m.OutputSize(f.Name, in)
+			if err = cmp.Or(err, sizeErr); size > 1<<16 {
+				return nil
+			}
+			results = append(results, slices.Repeat([]string{"0"}, size))
+			data, read := typedData[float32](t, f, results[len(results)-1])
+			out, readers = append(out, data), append(readers, read)
+		}
+		if err == nil {
+			err = m.RunFields(out, in)
+		}
+		if _, badRow := errors.AsType[*forward.RowError](err); badRow {
+			return nil
+		}
+		must(t, err)
+		for j, read := range readers {
+			for i := range results[j] {
+				results[j][i] = read(i)
+			}
+		}
+		return results
+	}
+	both, alone := run(2, 3), run(3)
+	for j := range both {
+		if alone == nil || !slices.Equal(both[j][len(both[j])-len(alone[j]):], alone[j]) {
+			t.Fatalf("a row gives %v in a batch and %v alone", both, alone)
+		}
+	}
+}
+
 // A script deals out choices, and zeros when it runs dry.
 type script []byte
 
@@ -110,14 +171,18 @@ func scriptedModel(s script) *sketch {
 
 // scriptedStart returns a model with something of every kind, and the names of those.
 func scriptedStart(s *script) (*sketch, []string) {
-	input := choose(s, dims{batch, 2}, dims{1, 2}, dims{batch, 2, 3}, dims{2, 2}, dims{batch, batch, 2}, dims{3}, dims{batch})
+	input := choose(s, dims{batch, 2}, dims{1, 2}, dims{batch, 2, 3}, dims{2, 2}, dims{batch, batch, 2}, dims{3}, dims{batch}, dims{1, batch}, dims{1, batch, 2}, dims{1, 2, batch, 2})
 	m := model(choose[int64](s, 24, 11, 13, 18, 7, 28), input...).
 		input("ids", choose(s, ir.Int64, ir.Int32, ir.Uint64, ir.Bool), input...).input("text", ir.String, input...).
 		scalar("k", 2).vector("v", 1, -2).vector("none").floats("w", dims{2, 3}, 1, 2, 3, 4, 5, 6).
 		ints("empty").ints("zero", 0).ints("one", 1).ints("minus", -1).ints("pair", 2, -1).ints("big", 1<<62).ints("pads", 0, 1, 0, -1).
 		index("index", 1).index("start", 0).flag("yes", 1).
+		floats("square", dims{4, 4}, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16).
 		tensor(ir.Tensor{Name: "names", Type: ir.String, Dims: dims{2}, Strings: []string{"a", "b"}}).
 		op("shape = Shape x").op("size = Size x").op("numbers = Range start size index").op("list = SequenceConstruct x").op("true = Equal x x")
+	for i := range m.Inputs {
+		m.Inputs[i].DimNames = []string{"batch", "steps", "steps", "steps"}[:len(input)]
+	}
 	names := []string{"x", "-", "ids", "text", "shape", "size", "numbers", "list", "true"}
 	for _, t := range m.Initializers {
 		names = append(names, t.Name)
@@ -167,19 +232,23 @@ func scriptedBody(s *script, op string, names []string, count int) *sketch {
 
 // usualAttributes are those without which an operator would seldom get past its first check.
 var usualAttributes = map[string][]ir.Attribute{
-	"BitShift":                      {ir.Text("direction", "LEFT")},
-	mlDomain + ".CategoryMapper":    {textList("cats_strings", "a", "b"), intList("cats_int64s", 1, 1<<40)},
-	mlDomain + ".FeatureVectorizer": {intList("inputdimensions", 3)},
-	mlDomain + ".Imputer":           {floatList("imputed_value_floats", 1), intList("imputed_value_int64s", 1, 2)},
-	mlDomain + ".LabelEncoder":      {intList("values_int64s", 1, 1<<40)},
-	mlDomain + ".LinearClassifier":  {floatList("coefficients", 1, 2, 3, 4), intList("classlabels_ints", 1, 2)},
+	"Attention":                        {ir.Int("q_num_heads", 2), ir.Int("kv_num_heads", 2)},
+	"RotaryEmbedding":                  {ir.Int("num_heads", 1)},
+	"com.microsoft.Attention":          {ir.Int("num_heads", 1)},
+	"com.microsoft.MultiHeadAttention": {ir.Int("num_heads", 1)},
+	"BitShift":                         {ir.Text("direction", "LEFT")},
+	mlDomain + ".CategoryMapper":       {textList("cats_strings", "a", "b"), intList("cats_int64s", 1, 1<<40)},
+	mlDomain + ".FeatureVectorizer":    {intList("inputdimensions", 3)},
+	mlDomain + ".Imputer":              {floatList("imputed_value_floats", 1), intList("imputed_value_int64s", 1, 2)},
+	mlDomain + ".LabelEncoder":         {intList("values_int64s", 1, 1<<40)},
+	mlDomain + ".LinearClassifier":     {floatList("coefficients", 1, 2, 3, 4), intList("classlabels_ints", 1, 2)},
 }
 
 func scriptedAttribute(s *script) ir.Attribute {
 	n := choose[int64](s, 1, 0, -1, 2, -2, 6, 7, 8, 9, 10, 11, 13, math.MaxInt64, math.MinInt64)
 	return choose(s, axis(n), ir.Int("keepdims", n), ir.Int("to", n), ir.Int("transA", n), ir.Int("transB", n),
 		ir.Int("num_outputs", n), ir.Int("num_groups", n), ir.Int("start", n), ir.Int("allowzero", n), ir.Int("targets", n),
-		ir.Int("batch_dims", n), ir.Int("largest", n), ir.Int("fmod", n), ir.Int("zeros", n), ir.Int("new_axis", n), ir.Int("select_last_index", n),
+		ir.Int("is_causal", n), ir.Int("left_window_size", n), ir.Int("batch_dims", n), ir.Int("largest", n), ir.Int("fmod", n), ir.Int("zeros", n), ir.Int("new_axis", n), ir.Int("select_last_index", n),
 		ir.Float("alpha", float32(n)), ir.Float("epsilon", float32(n)), floatList("coefficients", 1, 2, 3, 4),
 		intList("axes", n), intList("perm", 0, 2, n), intList("split", 1, n), intList("value_ints", n, 2), intList("classlabels_int64s", 1, n),
 		intList("cats_int64s", 1, n), intList("keys_int64s", 1, n), textList("cats_strings", "a", "b"), textList("keys_strings", "a", "b"),

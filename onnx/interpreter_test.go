@@ -265,12 +265,29 @@ func interpretCopy(op string, axis int, in []array) array {
 			dims[i] *= x.dims[i]
 		}
 		return tabulate(dims, repeated)
-	case "Slice": // forward along one axis
+	case "Pad": // along one axis
+		axis = in[3].ints()[0]
+		before, size := z.ints()[0], x.dims[axis]
+		require(size+min(before, 0)+min(z.ints()[1], 0) > 0)
+		return tabulate(with(x.dims, axis, before+size+z.ints()[1]), func(at []int) float64 {
+			if i := at[axis] - before; i >= 0 && i < size {
+				return x.at(with(at, axis, i)...)
+			}
+			return in[2].data[0]
+		})
+	case "Trilu":
+		last := len(x.dims) - 1
+		require(last > 0)
+		return tabulate(x.dims, func(at []int) float64 { return x.at(at...) * truth(at[last]-at[last-1] >= z.ints()[0]) })
+	case "Slice": // along one axis
 		axis = in[3].ints()[0]
 		size, step := x.dims[axis], in[4].ints()[0]
-		clamped := func(i float64) int { return int(min(max(i+truth(i < 0)*float64(size), 0), float64(size))) }
-		start, end := clamped(z.data[0]), clamped(in[2].data[0])
-		return tabulate(with(x.dims, axis, (end-start+step-1)/step), func(at []int) float64 { return x.at(with(at, axis, start+at[axis]*step)...) })
+		clamped := func(i float64, lo, hi int) int { return min(max(int(i+truth(i < 0)*float64(size)), lo), hi) }
+		start, end := clamped(z.data[0], 0, size), clamped(in[2].data[0], 0, size)
+		if step < 0 {
+			start, end = clamped(z.data[0], 0, size-1), clamped(in[2].data[0], -1, size-1)
+		}
+		return tabulate(with(x.dims, axis, int(math.Ceil(float64(end-start)/float64(step)))), func(at []int) float64 { return x.at(with(at, axis, start+at[axis]*step)...) })
 	case "Concat": // of two
 		require(len(x.dims) == len(z.dims) && slices.Equal(with(x.dims, axis), with(z.dims, axis)))
 		return tabulate(with(x.dims, axis, x.dims[axis]+z.dims[axis]), func(at []int) float64 {

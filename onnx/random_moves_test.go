@@ -37,6 +37,31 @@ var moves = []func(g *grower, x string) string{
 		return g.of("Slice", x, g.list(oneOf(g, 0, 0, 1, -1)), end, g.list(g.axis(x)), g.list(oneOf(g, 1, 1, 2)))
 	},
 	func(g *grower, x string) string {
+		return g.of("Slice", x, g.list(oneOf(g, -1, -2, 1, 1<<30)), g.list(oneOf(g, 0, -3, -1<<30)), g.list(g.axis(x)), g.list(oneOf(g, -1, -1, -2)))
+	},
+	func(g *grower, x string) string { // x[-k:]
+		start := oneOf(g, g.list(-2), g.list(-3), g.of("Sub", g.list(0), g.aboutSize(x)))
+		return g.of("Slice", x, start, g.list(oneOf(g, -1, 1<<30, 1<<30)), g.list(g.axis(x)), g.list(1))
+	},
+	func(g *grower, x string) string { // x + table[:, :L, :L]
+		table := g.constant(ir.Float32, g.random([]int{1 + g.IntN(2), 7, 8}))
+		for _, a := range g.Perm(3)[:2] {
+			table = g.of("Slice", table, g.list(g.IntN(2)*g.IntN(2)), g.of("Unsqueeze", g.size(x, g.axis(x)), g.list(0)), g.list(max(a, 1)), g.list(1))
+		}
+		if g.IntN(2) == 0 {
+			return table
+		}
+		return g.of("Add", x, table)
+	},
+	func(g *grower, x string) string {
+		return g.of("Pad", x, g.list(g.IntN(4)-1, g.IntN(4)-1), g.constant(ir.Float32, g.random(nil)), g.list(g.axis(x)))
+	},
+	func(g *grower, x string) string { return g.of("Trilu", x, g.integer(g.IntN(3)-1)) },
+	func(g *grower, x string) string { // all pairs along an axis
+		a := g.axis(x)
+		return g.of("Sub", g.of("Unsqueeze", x, g.list(a)), g.of("Unsqueeze", x, g.list(a+1)))
+	},
+	func(g *grower, x string) string {
 		a := g.axis(x)
 		return g.along("Gather", a, x, oneOf(g, g.list(0, -1), g.integer(0), g.best(x, a), g.positions(x, a)))
 	},

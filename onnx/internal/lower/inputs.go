@@ -91,7 +91,7 @@ func (l *lowerer) isShared(inputs []input, i int) bool {
 		return !l.inputs[i].HasRows() && l.batch.Size() != sym.One
 	}
 	hasBatch := func(i int) bool {
-		return slices.ContainsFunc(inputs[i].shape.AxesFrom(0), func(axis int) bool { return !inputs[i].shape[axis].IsFixed() && l.axes[i][axis] == "" })
+		return inputs[i].isBag || slices.ContainsFunc(inputs[i].shape.AxesFrom(0), func(axis int) bool { return !inputs[i].shape[axis].IsFixed() && l.axes[i][axis] == "" })
 	}
 	for other := 0; other < len(inputs) && !hasBatch(i); other++ {
 		if hasBatch(other) {

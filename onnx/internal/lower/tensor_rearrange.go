@@ -3,6 +3,7 @@ package lower
 import (
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
@@ -67,11 +68,30 @@ func (l *lowerer) pickColumns(x *tensor, columns []int) graph.Value {
 	for i := range columns {
 		columns[i] /= stretch
 	}
+	v := x.value
+	if x.HasSteps() {
+		v = l.beforeGather(v, columns)
+	}
 	from, to := columns[0], columns[len(columns)-1]+1
 	if !isRepeatedRange(columns, from, to) {
-		return l.gatherColumns(x.value, columns)
+		return l.gatherColumns(v, columns)
 	}
-	return l.Slice(x.value, from, to)
+	return l.Slice(v, from, to)
+}
+
+// beforeGather returns what v was gathered from, if anything, and makes the columns those of that.
+// Queries that are transposed, cut from the keys and cut in halves are then copied once.
+func (l *lowerer) beforeGather(v graph.Value, columns []int) graph.Value {
+	n := l.Node(v)
+	if n.Kind != graph.Gather || len(n.Operands) > 1 {
+		return v
+	}
+	spans := n.Spans[0]
+	for i, column := range columns {
+		s := spans[sort.Search(len(spans), func(j int) bool { return spans[j].To > column })-1]
+		columns[i] = s.From + (column-s.To)/s.Repeat
+	}
+	return l.Value(n.Operands[0])
 }
 
 func isRepeatedRange(columns []int, from, to int) bool {
