@@ -129,6 +129,9 @@ func (s settings) race(w, progress io.Writer) (err error) {
 
 // publish prints a section, and puts it into the page if there is one.
 func (s settings) publish(w io.Writer, name, text string) error {
+	if heldToAVX2() {
+		name += "-avx2"
+	}
 	if _, err := fmt.Fprintf(w, "### %s\n\n%s\n", name, text); err != nil || s.page == "" {
 		return err
 	}

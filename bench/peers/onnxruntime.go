@@ -7,7 +7,11 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/klauspost/cpuid/v2"
 	ort "github.com/yalue/onnxruntime_go"
+	"golang.org/x/sys/cpu"
+
+	"github.com/fastforward/fastforward/forward"
 )
 
 const libraryVariable = "ONNXRUNTIME_LIBRARY"
@@ -20,8 +24,29 @@ func loadRuntime() error {
 	if library == "" {
 		return fmt.Errorf("%s does not name libonnxruntime: run.sh fetches the library and sets it", libraryVariable)
 	}
-	ort.SetSharedLibraryPath(library)
-	return ort.InitializeEnvironment()
+	if ort.SetSharedLibraryPath(library); !heldToAVX2() {
+		return ort.InitializeEnvironment()
+	}
+	return onNarrowCPU(func() error { return errors.Join(ort.InitializeEnvironment(), chooseKernels()) })
+}
+
+// heldToAVX2 reports whether GODEBUG has turned off an AVX-512 that the CPU has, as run.sh -avx2 does.
+func heldToAVX2() bool { return cpuid.CPU.Has(cpuid.AVX512F) && !cpu.X86.HasAVX512F }
+
+// chooseKernels makes ONNX Runtime look at the CPU, by running a model in both its arithmetics.
+func chooseKernels() error {
+	m := stack(perceptron(forward.Sigmoid, 64, 64, 1), 0)
+	h := &heat{model: m, rows: 1, threads: 1, batches: m.batches(1)}
+	for _, int8 := range []bool{false, true} {
+		e, err := runtimePeer(runtimeName, int8).enter(h)
+		if err == nil {
+			err = e.Loop(1)
+		}
+		if err != nil {
+			return errors.Join(err, h.close())
+		}
+	}
+	return h.close()
 }
 
 // runtimePeer enters ONNX Runtime. Every batch is bound to the session beforehand,

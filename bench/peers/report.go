@@ -36,6 +36,9 @@ func (s settings) setting() string {
 			}
 		}
 	}
+	if heldToAVX2() {
+		versions = append(versions, "all held to AVX2 without VNNI")
+	}
 	return fmt.Sprintf("%s, %d cores, path %v, %v for each competitor.\n%s.\n",
 		bench.CPU(), runtime.NumCPU(), s.path, s.budget, strings.Join(versions, ", "))
 }

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Races fastforward against other libraries; -h lists the flags.
+# Races fastforward against other libraries; -h lists the flags. With -avx2
+# before them, every side sees a CPU with neither AVX-512 nor VNNI.
 # The first run takes Microsoft's build of ONNX Runtime out of its npm package
 # (115 MB), downloads all-MiniLM-L6-v2 (113 MB), and keeps both in .cache.
 # Needs Go, a C compiler, npm and curl.
@@ -44,6 +45,11 @@ for file in onnx/model.onnx onnx/model_quantized.onnx tokenizer.json; do
 		mv "$encoder/$file.part" "$encoder/$file"
 	fi
 done
+
+if [ "${1:-}" = -avx2 ]; then
+	shift
+	export GODEBUG=cpu.avx512f=off,cpu.avx512bw=off,cpu.avx512vl=off,cpu.avx512dq=off,cpu.avx512vnni=off,cpu.avxvnni=off
+fi
 
 CGO_ENABLED=1 go build -C "$here" -o "$cache/peers" .
 ONNXRUNTIME_LIBRARY=$library "$cache/peers" -models "$cache/models" "$@"
