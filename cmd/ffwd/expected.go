@@ -56,7 +56,8 @@ func seekKeys(opts *table.Options, keys []string, signature forward.Signature, c
 		return
 	}
 	last := len(opts.Fields) - 1
-	if last > 0 && signature.Outputs[last].Name == classifier.LabelName && !(slices.Contains(keys, opts.Fields[last].Name) && slices.Contains(keys, labelColumn)) {
+	hasBoth := slices.Contains(keys, opts.Fields[last].Name) && slices.Contains(keys, labelColumn) // as "ffwd run" writes them
+	if last > 0 && signature.Outputs[last].Name == classifier.LabelName && !hasBoth {
 		opts.Fields = opts.Fields[:last] // see leaveOutAddedScores
 	}
 	at := slices.IndexFunc(keys, func(key string) bool { return key == labelColumn || key == classifier.LabelName })

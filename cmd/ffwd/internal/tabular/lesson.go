@@ -109,7 +109,7 @@ func (l *Lesson[T]) HoldOut(e Examples[T]) error {
 		return err
 	}
 	first := l.rows()
-	if err := l.target.read(e.Text); err != nil {
+	if err := l.read(e.Text); err != nil {
 		return err
 	}
 	if err := l.addInputs(e); err != nil {
