@@ -113,3 +113,26 @@ func TestEmbeddingBags(t *testing.T) {
 	checkRefused(t, oldBag(bags(batch, 2), "ReduceSum"), "mix rows")
 	checkRefused(t, oldBag(bags(2, 2), "ReduceSum"), "mix rows")
 }
+
+func TestScan(t *testing.T) {
+	scan := func(step *sketch, attributes ...ir.Attribute) *sketch {
+		return model(20, 1, 3).floats("h", dims{1}, 10).scalar("half", 0.5).op("steps = Transpose x").
+			op("last all = Scan h steps", append(attributes, step.as("body"), ir.Int("num_scan_inputs", 1))...).returning("last", "all")
+	}
+	decay := func(outputs ...string) *sketch {
+		return body("before", "step").op("less = Mul before half").op("next = Add less step").op("same = Identity next").returning(outputs...)
+	}
+	backwards := []ir.Attribute{intList("scan_input_directions", 1), intList("scan_output_directions", 1)}
+	checkExchanges(t, []exchange{
+		{"forwards", scan(decay("next", "same")), "1 2 3", "5.5 6 5 5.5"},
+		{"backwards", scan(decay("next", "same"), backwards...), "1 2 3", "4 4 6 8"},
+	})
+	checkRefused(t, scan(decay("next", "less")), "Scan", "gives out its state")
+	checkRefused(t, scan(decay("next", "same"), backwards[0]), "Scan", "the same way")
+	checkRefused(t, scan(decay("next", "same"), intList("scan_input_axes", 1)), "Scan", "first axis")
+
+	whole := body("before", "step").op("mixed = Mul step x").op("sum = ReduceSum mixed", ir.Int("keepdims", 0)).op("next = Add before sum").returning("next", "next")
+	open := model(20, 1, ir.Dynamic).floats("h", dims{1}, 10).op("steps = Transpose x").op("last all = Scan h steps", whole.as("body"), ir.Int("num_scan_inputs", 1))
+	open.Inputs[0].DimNames = []string{"", "steps"}
+	checkRefused(t, open.returning("last"), "within a Scan")
+}

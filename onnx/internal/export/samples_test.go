@@ -40,7 +40,7 @@ func checkLoadedModels[T dot.Float](t *testing.T) {
 			if m, err := onnx.Load[T](path, opts...); err == nil {
 				saved++
 				name := strings.TrimSuffix(filepath.Base(strings.TrimSuffix(filepath.ToSlash(path), "/model.onnx")), ".onnx")
-				t.Run(name, func(t *testing.T) { checkRoundTrip(t, m.Network) })
+				t.Run(name, func(t *testing.T) { load[T](t, withoutMetadata(t, checkRoundTrip(t, m.Network))) })
 			}
 		}
 	}

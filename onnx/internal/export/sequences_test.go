@@ -8,6 +8,7 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/testkit"
 )
 
 // A sequenceSampler builds random graphs with open axes, in which rows of any length are no error.
@@ -175,9 +176,20 @@ func checkEveryKindAlongAxes[T dot.Float](t *testing.T) {
 			if !slices.ContainsFunc(g.Nodes, func(n graph.Node) bool { return int(n.Kind) == kind }) {
 				t.Error("the sampler lacks this kind")
 			}
-			checkRoundTrip(t, compile(t, g))
+			n := compile(t, g)
+			if file := checkRoundTrip(t, n); !testkit.Is32[T]() { // In float32, rounding turns too many comparisons.
+				compare(t, unnamed(run(t, load[T](t, withoutMetadata(t, file)))), unnamed(run(t, n)), 1e-12)
+			}
 		})
 	}
+}
+
+// unnamed drops the fields of results. The lowering names axes in its own way.
+func unnamed[T dot.Float](results []column[T]) []column[T] {
+	for i := range results {
+		results[i].Field = forward.Field{}
+	}
+	return results
 }
 
 func TestRandomSequences(t *testing.T) {

@@ -43,6 +43,8 @@ type builder interface {
 	Limit(a graph.Axis, least, most int)
 	NameAxis(a graph.Axis, name string)
 
+	State(initial graph.Value, axis graph.Axis) graph.Value
+	Recur(state, next graph.Value, reverse bool) graph.Value
 	InputSteps(name string, t graph.Type, width int, axis graph.Axis, runs int) graph.Value
 	ShareInput()
 	Positions(axis graph.Axis, t graph.Type) graph.Value

@@ -30,6 +30,7 @@ type lowerer struct {
 	model  *ir.Model
 	budget *budget
 	scope  *scope
+	inScan bool
 
 	precision  modelfile.Precision
 	deferred   []deferredFault
@@ -187,6 +188,8 @@ func (l *lowerer) lookUp(name string) *tensor {
 		panic(fail.Invalid("nothing earlier computes %.80q: the graph has a cycle, a gap or nodes out of order", name))
 	case t == nil:
 		panic(fail.Unsupported("%.80q is a training output of a Dropout or a LayerNormalization, or the indices of a MaxPool, which are not supported", name))
+	case l.inScan && t.HasSteps():
+		panic(fail.Unsupported("%.80q has an open axis, which is not supported within a Scan", name))
 	}
 	return t
 }

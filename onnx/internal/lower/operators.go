@@ -188,6 +188,7 @@ func init() {
 		"Size":            {lower: sizeOf, inputs: unary, traits: takesAnything &^ takesSequence},
 
 		"If":                 {lower: ifOp, inputs: unary, traits: keepsConstants},
+		"Scan":               {lower: scanOp, inputs: variadic, traits: keepsConstants},
 		"Loop":               {lower: loopOp, inputs: arity{0, math.MaxInt}, traits: takesAnything},
 		"ConcatFromSequence": {lower: concatFromSequence, inputs: unary, traits: takesSequence},
 		"SequenceAt":         {lower: sequenceAt, inputs: pair, traits: takesSequence},

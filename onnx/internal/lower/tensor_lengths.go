@@ -24,13 +24,18 @@ func (l *lowerer) derived(a graph.AxisInfo) sym.Int {
 	return sym.Length(axis)
 }
 
+// mostParts is the largest multiple of a length that can be the length of an axis.
+const mostParts = 8
+
+// partsOf returns the axis that n is a multiple of, that many times.
+func partsOf(n sym.Int) []graph.Axis { return slices.Repeat(n.Axes[:1], int(n.N)) }
+
 // lengthOver returns n / stride, rounded down, as the length of an axis. n is a multiple of one length, plus a number.
 func (l *lowerer) lengthOver(n sym.Int, stride int64, most int) sym.Int {
-	const mostParts = 8
 	if n.Axes[1] != 0 || n.N < 1 || n.N > mostParts || max(n.Plus, -n.Plus, stride) > graph.MaxSteps {
 		panic(fail.Unsupported("an axis cannot have %v steps", n))
 	}
-	return l.derived(graph.AxisInfo{From: slices.Repeat(n.Axes[:1], int(n.N)), Plus: int(n.Plus), Stride: int(stride), Cap: most})
+	return l.derived(graph.AxisInfo{From: partsOf(n), Plus: int(n.Plus), Stride: int(stride), Cap: most})
 }
 
 // asSizes gives each size such as L+2 an axis of its own, and spells one of a fixed axis as a number.
@@ -82,15 +87,15 @@ func (l *lowerer) combineSizes(op graph.Operator, elem ir.Type, a, b sym.Int) (r
 	if a.IsFixed() && (op == graph.Min || op == graph.Max) {
 		a, b = b, a
 	}
-	switch isLength := func(n sym.Int) bool { return n.N == 1 && n.HasAxes() && n.Axes[1] == 0 }; {
+	switch isLength := func(n sym.Int) bool { return n.N >= 1 && n.N <= mostParts && n.HasAxes() && n.Axes[1] == 0 }; {
 	case err == nil:
 	case op == graph.Add && isLength(a) && isLength(b):
-		result = l.derived(graph.AxisInfo{From: []graph.Axis{a.Axes[0], b.Axes[0]}, Stride: 1}).Add(1, sym.Int{N: a.Plus + b.Plus})
+		result = l.derived(graph.AxisInfo{From: slices.Concat(partsOf(a), partsOf(b)), Stride: 1}).Add(1, sym.Int{N: a.Plus + b.Plus})
 	case op == graph.Div && isLength(a) && b.IsFixed() && b.N > 0:
 		result = l.lengthOver(a, b.N, 0)
 	case op == graph.Min && a.Axis() != 0 && b.IsFixed() && b.N >= graph.MaxSteps, op == graph.Max && a.Axis() != 0 && b == sym.Zero:
 		result = a
-	case op == graph.Min && a.Axis() != 0 && b.IsFixed() && b.N > 0:
+	case op == graph.Min && isLength(a) && b.IsFixed() && b.N > 0 && b.N < graph.MaxSteps:
 		result = l.lengthOver(a, 1, int(b.N))
 	default:
 		fail.Check(err)
