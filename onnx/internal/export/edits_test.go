@@ -71,7 +71,7 @@ func eachEditOfNodes(m *ir.Model, nodes []ir.Node, check func(what string)) {
 		for j, old := range n.Inputs {
 			for _, other := range append(others, old) {
 				if n.Inputs[j] = other; other != old {
-					check(fmt.Sprint(n.Name, " reads ", n.Inputs))
+					check(fmt.Sprint(n.Outputs, " reads ", n.Inputs))
 				}
 			}
 		}
@@ -81,7 +81,7 @@ func eachEditOfNodes(m *ir.Model, nodes []ir.Node, check func(what string)) {
 			}
 			for j := range a.Ints {
 				a.Ints[j] ^= 1
-				check(fmt.Sprint(n.Name, " has ", a.Name, a.Ints))
+				check(fmt.Sprint(n.Outputs, " has ", a.Name, a.Ints))
 				a.Ints[j] ^= 1
 			}
 		}

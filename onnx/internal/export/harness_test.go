@@ -177,9 +177,6 @@ func hasFixedAxis[T dot.Float](n *forward.Network[T]) bool {
 
 func operations[T dot.Float](n *forward.Network[T]) []forward.Operation {
 	list := n.Operations()
-	for i := range list {
-		list[i].Node = ""
-	}
 	for i := 0; hasFixedAxis(n) && i < len(list); i++ {
 		list[i].Axis, list[i].InnerAxis = "", ""
 	}

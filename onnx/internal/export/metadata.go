@@ -1,9 +1,7 @@
 package export
 
 import (
-	"cmp"
 	"strconv"
-	"strings"
 
 	"github.com/fastforward/fastforward/internal/graph"
 )
@@ -75,16 +73,4 @@ func (t *text) UnmarshalText(escaped []byte) error {
 	s, err := strconv.Unquote(`"` + string(escaped) + `"`)
 	*t = text(s)
 	return err
-}
-
-// validName is a name as ONNX needs it: in UTF-8, and not empty.
-func validName(name string) string { return cmp.Or(strings.ToValidUTF8(name, "_"), "unnamed") }
-
-// fieldName returns the name that a field had, if the file's name for it is what that had to become.
-func fieldName(inFile string, noted text) string {
-	suffix, found := strings.CutPrefix(inFile, validName(string(noted)))
-	if _, err := strconv.Atoi(strings.TrimPrefix(suffix, "_")); found && (suffix == "" || suffix[0] == '_' && err == nil) {
-		return string(noted)
-	}
-	return inFile
 }

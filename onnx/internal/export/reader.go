@@ -118,7 +118,9 @@ func (r *reader[T]) readNodes(nodes []ir.Node) {
 		f, known := r.forms[formNames()[formKey{r.float, called.key}]]
 		require(known && n.Overload == "" && len(n.Inputs) == called.inputs)
 		c := &call[T]{reader: r, node: n, results: 1}
+		unname := r.NameNodes(nodeName(n.Name))
 		t := f.read(c)
+		unname()
 		require(r.Err() == nil && c.operands == len(n.Inputs) && c.results == len(n.Outputs))
 		r.define(n.Outputs[c.results-1], t)
 	}

@@ -239,6 +239,7 @@ func (s *sampler[T]) output(v graph.Value) {
 // grow adds nodes of any kind, and returns some of them.
 func (s *sampler[T]) grow(count int) *sampler[T] {
 	for i := range count {
+		s.NameNodes([]string{"", "fc", "fc#2", "#", "größe 7"}[i%5])
 		v := s.add(graph.Kind(s.IntN(int(graph.Positions))))
 		if s.values = append(s.values, s.sized(v, min(v.Width(), 24))); i == count-1 || s.IntN(3) == 0 {
 			s.output(v)

@@ -145,6 +145,7 @@ func (s *sequenceSampler[T]) outputAlong(v graph.Value) {
 
 func (s *sequenceSampler[T]) growAlong(count int) *sequenceSampler[T] {
 	for i := range count {
+		s.NameNodes(fmt.Sprint("block", i/2))
 		v := s.addAlong(oneOf(s.Rand, s.rowKind(), graph.Positions+graph.Kind(s.IntN(int(graph.Kinds-graph.Positions)))))
 		if s.all = append(s.all, s.sized(v, min(v.Width(), 12))); i == count-1 || s.IntN(3) == 0 {
 			s.outputAlong(v)

@@ -21,6 +21,7 @@ type writer[T dot.Float] struct {
 	values []value // of the nodes so far
 	inLoop []bool  // the nodes that wait for their Recur
 	stored []storedParameter
+	names  nodeNames
 
 	functions map[string]*ir.Function // the forms that have been used
 	taken     map[string]int          // how often each name has been asked for
@@ -89,7 +90,7 @@ func newWriter[T dot.Float](g *graph.Graph[T]) *writer[T] {
 		g:     g, float: float, kinds: kinds[T](), forms: allForms[T](),
 		values: make([]value, len(g.Nodes)), inLoop: g.InLoop(), stored: make([]storedParameter, len(g.Parameters)),
 		functions: map[string]*ir.Function{}, taken: map[string]int{}, constants: map[string]string{},
-		along: map[graph.Axis]string{}, lengths: map[graph.Axis]string{},
+		names: nodeNames{uses: map[string]int{}}, along: map[graph.Axis]string{}, lengths: map[graph.Axis]string{},
 	}
 }
 
@@ -109,6 +110,8 @@ func (w *writer[T]) writeGraph() {
 
 func (w *writer[T]) writeNode(i int) {
 	n := &w.g.Nodes[i]
+	defer func(around string) { w.names.current = around }(w.names.current)
+	w.names.current = n.Name
 	in := make([]value, len(n.Operands))
 	for j, operand := range n.Operands {
 		// ONNX Runtime cannot fold operators on constant text.
@@ -150,7 +153,7 @@ func (w *writer[T]) call(name string, inputs ...string) string { return w.callWi
 // callWith is call for a form that takes attributes.
 func (w *writer[T]) callWith(name string, inputs []string, attributes ...ir.Attribute) string {
 	f, result := w.function(name), w.unique(name)
-	n := ir.Node{Name: result, Domain: ownDomain, Op: name, Inputs: inputs, Outputs: []string{result}, Attributes: attributes}
+	n := ir.Node{Name: w.names.next(), Domain: ownDomain, Op: name, Inputs: inputs, Outputs: []string{result}, Attributes: attributes}
 	if only := &f.Nodes[0]; isPlain(f) {
 		n.Domain, n.Op = only.Domain, only.Op
 		n.Attributes = slices.DeleteFunc(slices.Concat(only.Attributes, attributes), func(a ir.Attribute) bool { return a.Reference != "" })
