@@ -121,6 +121,7 @@ func checkRowError(t *testing.T, err error, row int, field string) {
 func TestRowsThatDoNotFit(t *testing.T) {
 	positions := func() *sketch { return series().floats("table", dims{1, 3}, 1, 2, 3) }
 	for name, s := range map[string]*sketch{
+		"the end of a table":   positions().op("n = Neg length").op("p = Slice table n end one").op("y = Identity p"),
 		"a table of positions": positions().op("p = Slice table first length one").op("y = Add x p"),
 		"a size with a limit":  series().ints("most", 3).op("n = Min most length").op("s = Concat one n", axis(0)).op("y = Reshape x s"),
 	} {
@@ -130,6 +131,19 @@ func TestRowsThatDoNotFit(t *testing.T) {
 			checkError(t, err, "3")
 		})
 	}
+}
+
+func TestRowTooShortForASlice(t *testing.T) {
+	s := series().ints("last", -1).ints("stop", -3).op("two = Slice x last stop one last").op("shape = Shape two").op("y = Expand one shape")
+	_, err := runRecords(load[float32](t, s).Network, []record{{"x": {1, 2}}, {"x": {1}}})
+	checkRowError(t, err, 1, "x")
+}
+
+func TestKeysBetweenTwoPositions(t *testing.T) {
+	// All scores are 0, so each query gets the mean of the steps from 1 up to 3.
+	s := series().ints("two", 2).op("u = Unsqueeze x two").floats("w", dims{1, 3}, 0, 0, 1).tensor(stored("ends", ir.Int32, dims{2}, 3, 1)).
+		op("y = com.microsoft.Attention u w - ends", ir.Int("num_heads", 1))
+	checkRows[float32](t, s, []row{{1, 2, 4, 8}}, row{3, 3, 3, 3})
 }
 
 func TestRefusalsNameTheAxis(t *testing.T) {

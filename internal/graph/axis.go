@@ -103,8 +103,8 @@ func (g *Graph[T]) NeededAxes() (axes []Axis) {
 		}
 	}
 	for a := Axis(len(g.Axes)); a > 0; a-- {
-		// A loader that has relied on one length of an axis may have left no node of it.
-		if info := g.Axis(a); needed[a] || info.Least == info.Most {
+		// A loader that has relied on the limits of an axis may have left no node of it.
+		if info := g.Axis(a); needed[a] || info.Least == info.Most || info.Given && (info.Least > 0 || info.Most < MaxSteps) {
 			axes = append(axes, a)
 			for _, from := range g.Axis(a).From {
 				needed[from] = true

@@ -99,7 +99,7 @@ func (c *call) attentionBias(scores *tensor) (bias *tensor, mayHideAll bool) {
 	return bias, mayHideAll
 }
 
-// forAllKeys returns an Attention's mask as a bias. One that is too short hides the last keys.
+// forAllKeys returns an Attention's mask as a bias. From opset 24 on, one that is too short hides the last keys.
 func (c *call) forAllKeys(mask, scores *tensor) *tensor {
 	mask = mask.reshaped(mask.Shape.Padded(4))
 	if mask.elem == ir.Bool {
@@ -107,9 +107,13 @@ func (c *call) forAllKeys(mask, scores *tensor) *tensor {
 	}
 	mask = c.convert(mask, scores.elem)
 	have, want := mask.Shape[keyAxis], scores.Shape[keyAxis]
-	if !have.IsFixed() || !want.IsFixed() || have.N >= want.N || have == sym.One {
+	switch pads := c.model.Opsets[""] >= 24; {
+	case pads && have == sym.One && want != sym.One:
+		return c.where(c.atMost(c.keyPositions(scores), 0), mask, scalarLike(mask, math.Inf(-1)))
+	case !pads || !have.IsFixed() || !want.IsFixed() || have.N >= want.N:
 		return mask
 	}
+	mask = c.materialize(mask, graph.Float) // Weights and infinities cannot be one constant.
 	return c.concat(keyAxis, mask, c.broadcast(scalarLike(mask, math.Inf(-1)), mask.Replaced(keyAxis, want.Add(-1, have))))
 }
 

@@ -64,16 +64,22 @@ func projectingAttention(c *call) *tensor {
 	}
 	parts, heads := c.split(all, 2, sizes), c.requiredInt("num_heads")
 	q, k, v := c.splitHeads(parts[0], heads), c.splitHeads(parts[1], heads), c.splitHeads(parts[2], heads)
-	if c.optional(4) != nil || c.results > 1 {
-		panic(fail.Unsupported("a past or present state is not supported: export the model without its cache"))
+	var pastKeys *tensor
+	if past := c.optional(4); past != nil {
+		checkRank(past, 5, "the past")
+		both := c.split(past, 0, []int64{1, 1})
+		pastKeys = both[0].reshaped(past.Shape[1:])
+		k, v = c.afterPast(pastKeys, k), c.afterPast(both[1].reshaped(past.Shape[1:]), v)
 	}
-	y, _ := c.runtimeAttention(q, k, v, nil, c.optional(3), c.optional(5))
-	return y
+	if c.results > 1 {
+		c.moreResults = []*tensor{c.concat(0, k.unsqueezed(0), v.unsqueezed(0))}
+	}
+	return c.runtimeAttention(q, k, v, pastKeys, c.optional(3), c.optional(5))
 }
 
 func multiHeadAttention(c *call) *tensor {
-	if c.optional(1) == nil || c.optional(2) == nil || c.optional(8) != nil || c.optional(9) != nil {
-		panic(fail.Unsupported("packed keys and values, and a buffer that past and present share, are not supported"))
+	if c.optional(1) == nil || c.optional(2) == nil || c.optional(8) != nil || c.optional(9) != nil || c.results > 3 {
+		panic(fail.Unsupported("packed keys and values, a buffer that past and present share, and the output qk are not supported"))
 	}
 	heads, bias, start := c.requiredInt("num_heads"), c.optional(3), 0
 	var parts [3]*tensor
@@ -92,14 +98,13 @@ func multiHeadAttention(c *call) *tensor {
 		parts[i] = c.splitHeads(x, heads)
 	}
 	k, v := c.afterPast(c.optional(6), parts[1]), c.afterPast(c.optional(7), parts[2])
-	y, scores := c.runtimeAttention(parts[0], k, v, c.optional(6), c.optional(4), c.optional(5))
-	c.moreResults = []*tensor{k, v, scores}
-	return y
+	c.moreResults = []*tensor{k, v}
+	return c.runtimeAttention(parts[0], k, v, c.optional(6), c.optional(4), c.optional(5))
 }
 
-// runtimeAttention is what Attention and MultiHeadAttention share. It also returns the input of the softmax.
-func (c *call) runtimeAttention(q, k, v, past, mask, bias *tensor) (y, scores *tensor) {
-	scores = c.scores(q, k, c.float("scale", 0))
+// runtimeAttention is what Attention and MultiHeadAttention share.
+func (c *call) runtimeAttention(q, k, v, past, mask, bias *tensor) *tensor {
+	scores := c.scores(q, k, c.float("scale", 0))
 	var masks *tensor
 	if hidden := float64(c.anyFloat("mask_filter_value", -10000)); mask != nil {
 		masks = c.maskBias(scores, c.allowedKeys(c.asInt64(mask), scores), hidden)
@@ -109,7 +114,7 @@ func (c *call) runtimeAttention(q, k, v, past, mask, bias *tensor) (y, scores *t
 		masks = c.where(isEarlier, cmp.Or(masks, scalarLike(scores, 0)), scalarLike(scores, -math.MaxFloat32))
 	}
 	scores = c.adjust(c.adjust(scores, graph.Add, bias), graph.Add, masks)
-	return c.joinHeads(c.headProducts(c.attentionWeights(scores), v, false)), scores
+	return c.joinHeads(c.headProducts(c.attentionWeights(scores), v, false))
 }
 
 // allowedKeys reads a mask of keys or of pairs, or the position at which each row's keys end, or end and begin.

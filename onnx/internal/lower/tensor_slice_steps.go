@@ -21,15 +21,25 @@ func (l *lowerer) sliceSteps(x *tensor, axis int, start, end sym.Int, step int64
 		first, last = sym.Fixed(-1), size.Add(-1, sym.One)
 	}
 	from, to := l.bound(start, size, first, last), l.bound(end, size, first, last)
+	// The lowest bound must not fall below 0, where it would count from the end. Only one that did so may reach -1.
+	lowest := from
+	if step < 0 {
+		if lowest = to; end.N < 0 {
+			lowest = to.Add(1, sym.One)
+		}
+	}
 	var positions *tensor
 	switch {
 	case l.resolve(from) == sym.Zero && l.resolve(to) == l.resolve(size) && step == 1:
 		return x
 	case size.IsFixed():
 		positions = l.lengthRange(from, to, step, 0)
-		l.limitToPositions(from, to, step)
-		l.limitToTable(from, size.N)
-		l.limitToTable(to, size.N)
+		l.limitBelow(lowest)
+		if step > 0 {
+			l.limitBelow(size.Add(-1, to))
+		} else {
+			l.limitBelow(last.Add(-1, from))
+		}
 		if positions.HasSteps() {
 			return l.sliceTable(x, axis, positions.bounded(interval{0, size.N - 1}))
 		}
@@ -41,8 +51,11 @@ func (l *lowerer) sliceSteps(x *tensor, axis int, start, end sym.Int, step int64
 		positions = l.arithmetic(graph.Add, positions, skipped)
 	case start.IsFixed() && start.N < 0 && from.Axes == to.Axes && from.N == to.N && from.HasAxes(): // counted from the end, as constants
 		positions = l.lengthRange(sym.Int{N: from.Plus}, sym.Int{N: to.Plus}, step, 0)
+		if count := int64(positions.Width); count > 1 {
+			l.limitBelow(from.Add(1, sym.Int{N: min(step, 0) * (count - 1)}))
+		}
 	default:
-		l.limitToPositions(from, to, step)
+		l.limitBelow(lowest)
 		positions = l.lengthRange(from, to, step, 0)
 	}
 	if positions.hasLengths() {
@@ -100,27 +113,15 @@ func (l *lowerer) bound(n, size, first, last sym.Int) sym.Int {
 	return n
 }
 
-// limitToPositions makes a row fail if it is so short that a slice begins, or backwards ends, at a negative position.
-func (l *lowerer) limitToPositions(from, to sym.Int, step int64) {
-	lowest := from
-	if step < 0 {
-		lowest = to.Add(1, sym.One)
+// limitBelow makes a row fail if its length makes n negative, as L-2 or 512-L can be.
+func (l *lowerer) limitBelow(n sym.Int) {
+	switch {
+	case !n.HasAxes() || n.Axes[1] != 0:
+	case n.N < 0:
+		l.Limit(n.Axes[0], 0, int(min(n.Plus/-n.N, graph.MaxSteps)))
+	case n.Plus < 0:
+		l.Limit(n.Axes[0], int(min((n.N-1-n.Plus)/n.N, graph.MaxSteps)), graph.MaxSteps)
 	}
-	if lowest.HasAxes() && lowest.N > 0 && lowest.Plus < 0 {
-		l.Limit(lowest.Axes[0], int(min((lowest.N-1-lowest.Plus)/lowest.N, graph.MaxSteps)), graph.MaxSteps)
-	}
-}
-
-// limitToTable makes a row fail if its length takes a bound outside a fixed axis, such as a table of positions.
-func (l *lowerer) limitToTable(bound sym.Int, size int64) {
-	if !bound.HasAxes() || bound.Axes[1] != 0 {
-		return
-	}
-	room := size - bound.Plus
-	if bound.N < 0 {
-		room = -bound.Plus - 1 // a backward slice ends at -1
-	}
-	l.Limit(bound.Axes[0], 0, int(min(room/bound.N, graph.MaxSteps)))
 	l.checkBuilder()
 }
 
