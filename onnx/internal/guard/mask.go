@@ -45,7 +45,7 @@ func (p *pass[T]) neededBy(r reader) mask {
 		m = p.join(graph.Min, m, chosen)
 	}
 	switch {
-	case n.Kind.IsAlongAxis() && m != everywhere && !(n.Kind == graph.TakeSteps && r.slot == 1):
+	case n.Kind.IsAlongAxis() && m != everywhere && (n.Kind != graph.TakeSteps || r.slot != 1):
 		return p.forWholeRow(m)
 	case m.Width() <= 1:
 		return m

@@ -23,8 +23,8 @@ func matMulNBits(c *call) *tensor {
 	blocks, perByte := (in+block-1)/block, 8/bits
 	zeroBytes := (blocks + perByte - 1) / perByte
 	has := func(t *tensor, each int64) bool { return !t.HasRows() && int64(t.Width) == out*each }
-	if packed.elem != ir.Uint8 || !has(packed, blocks*block/perByte) || !has(scales, blocks) ||
-		zeros != nil && !(zeros.elem == ir.Uint8 && has(zeros, zeroBytes) || zeros.elem.IsFloat() && has(zeros, blocks)) {
+	zerosFit := zeros == nil || zeros.elem == ir.Uint8 && has(zeros, zeroBytes) || zeros.elem.IsFloat() && has(zeros, blocks)
+	if packed.elem != ir.Uint8 || !has(packed, blocks*block/perByte) || !has(scales, blocks) || !zerosFit {
 		panic(fail.Invalid("its weights, scales or zero points do not fit %d outputs with %d blocks", out, blocks))
 	}
 	shape := sym.FixedShape([]int64{out, in}).Checked()
