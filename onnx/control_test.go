@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -110,6 +111,9 @@ func TestEmbeddingBags(t *testing.T) {
 		}
 	}
 	checkExchanges(t, []exchange{{"several bags in a row", oldBag(bags(batch, 1), "ReduceSum"), "1 2 3", "2 4 8"}})
+	ofConstants := paddedBag(bags(1, 3), "ReduceSum")
+	ofConstants.Nodes[slices.IndexFunc(ofConstants.Nodes, func(n ir.Node) bool { return n.Outputs[0] == "e" })] = ir.Node{Op: "Identity", Inputs: []string{"table"}, Outputs: []string{"e"}}
+	checkExchanges(t, []exchange{{"a constant for each position", ofConstants, "3 0 3", "5"}})
 	checkRefused(t, oldBag(bags(batch, 2), "ReduceSum"), "mix rows")
 	checkRefused(t, oldBag(bags(2, 2), "ReduceSum"), "mix rows")
 }

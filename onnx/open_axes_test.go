@@ -147,6 +147,7 @@ func TestKeysBetweenTwoPositions(t *testing.T) {
 }
 
 func TestRefusalsNameTheAxis(t *testing.T) {
+	checkRefused(t, series().ints("two", 2).op("u = Unsqueeze x two").op("e = Slice u first first two").op("y = DynamicQuantizeLinear e"), "empty")
 	checkRefused(t, series().op("y i = TopK x one"), "TopK", `"steps"`, "WithLength")
 	checkRefused(t, series().ints("s", 1, -1, 2).op("y = Reshape x s"), "Reshape", `"steps"`, "at every length")
 	checkRefused(t, series().op("s = Concat length length length", axis(0)).op("y = Expand x s"), `"steps"`, "more than two open axes")

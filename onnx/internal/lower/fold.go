@@ -15,7 +15,7 @@ import (
 // So is whatever has open axes, which only the model's own graph knows.
 func (c *call) folds(op operator) bool {
 	spread := func(t *tensor) bool {
-		return t != nil && (t.elem.IsFloat() && t.HasRows() || t.HasSteps() || t.hasLengths())
+		return t != nil && (t.elem.IsFloat() && t.HasRows() || t.HasSteps() || t.hasLengths() || t.present != nil)
 	}
 	return len(c.in) > 0 && op.traits&keepsConstants == 0 && allConstant(c.in...) && !slices.ContainsFunc(c.in, spread)
 }

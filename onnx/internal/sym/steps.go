@@ -85,6 +85,9 @@ type Site struct {
 
 // Sites returns where the open axes lie, in order. It fails if a step's part is no array, as when [L,4] is reshaped to [4,L].
 func (p Placement) Sites() (sites []Site) {
+	if p.IsEmpty() {
+		return nil
+	}
 	before := 1
 	for dim, d := range p.Shape {
 		var found Axes
