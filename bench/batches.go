@@ -66,7 +66,7 @@ func sharedInputs[T dot.Float](g *graph.Graph[T], asked []string) (shared []stri
 
 // total returns how often a batch has what an operation or a field with some axes has once.
 func total[T dot.Float](net *forward.Network[T], in []forward.Data, rows int, axes ...string) (sum float64, err error) {
-	sizes, err := network.RowSizes((*network.Network[T])(net), in, rows, axes...)
+	sizes, err := network.RowSizes((*network.Network[T])(net), network.AsData(in), rows, axes...)
 	for _, size := range sizes {
 		sum += float64(size)
 	}

@@ -10,7 +10,7 @@ import (
 
 // An Activation is a function applied to the outputs of a layer. Activations
 // are comparable, and the zero value is [Identity]. Every one maps NaN to NaN.
-type Activation graph.Activation
+type Activation opaqueActivation
 
 func named(name string, parameters ...float32) Activation {
 	return Activation(graph.Named(name, parameters...))

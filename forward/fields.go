@@ -9,16 +9,19 @@ import (
 	"github.com/fastforward/fastforward/internal/network"
 )
 
-// A Type is what the elements of a field or a value are. It prints as "float", "int", "bool" or "text".
-type Type = graph.Type
+// A Type is what the elements of a field or a value are.
+type Type uint8
 
 // The types.
 const (
-	Float Type = graph.Float // the type that the network computes in
-	Int   Type = graph.Int   // int64
-	Bool  Type = graph.Bool  // in a row of floats, and within a [Graph], 1 or 0
-	Text  Type = graph.Text
+	Float Type = iota // the type that the network computes in
+	Int               // int64
+	Bool              // in a row of floats, and within a [Graph], 1 or 0
+	Text              // string
 )
+
+// String returns "float", "int", "bool" or "text".
+func (t Type) String() string { return graph.Type(t).String() }
 
 // A Field is a named input or output.
 type Field struct {
@@ -55,9 +58,13 @@ func (n *Network[T]) Signature() Signature {
 	return Signature{fieldsOf(g.Inputs), fieldsOf(g.Outputs), slices.Clone(g.Classifier.Classes), g.Classifier.Multilabel}
 }
 
+func fieldOf(p graph.Port) Field {
+	return Field{p.Name, p.Offset, p.Width, Type(p.Type), p.FillsGaps, p.Axis, p.InnerAxis, p.Runs}
+}
+
 func fieldsOf(ports []graph.Port) (fields []Field) {
 	for _, p := range ports {
-		fields = append(fields, Field(p.Field))
+		fields = append(fields, fieldOf(p))
 	}
 	return fields
 }
@@ -68,7 +75,7 @@ func (n *Network[T]) ScoreField() (f Field, isClassifier bool) {
 	if g.Classifier.Classes == nil {
 		return Field{}, false
 	}
-	return Field(g.Outputs[g.Classifier.Output].Field), true
+	return fieldOf(g.Outputs[g.Classifier.Output]), true
 }
 
 // Label returns the class that a classifier predicts, given one row of Run's
@@ -78,7 +85,7 @@ func (n *Network[T]) ScoreField() (f Field, isClassifier bool) {
 // It returns "" if a score is NaN or the network is no classifier, and panics
 // if outputRow is not one row long.
 func (n *Network[T]) Label(outputRow []T) string {
-	return n.inner().Label(outputRow, n.inner().Structure().Classifier.Classes)
+	return n.inner().Label(outputRow)
 }
 
 // LabelOf is [Network.Label] for one row of the [Network.ScoreField] alone.
@@ -95,17 +102,26 @@ func (n *Network[T]) LabelOf(scores []T) string {
 
 // Data is a slice under the name of a field, for [Network.RunFields]. Make one
 // with [Floats], [Ints], [Bools] or [Strings], which neither copy nor allocate.
-type Data = network.Data
+type Data opaqueData
+
+// WithLengths returns d for an input with an open axis: row r has lengths[r] steps, and the
+// rows lie one after another without padding. One length serves for an input that all rows
+// share. Of several inputs with one axis, only one needs lengths. They are not copied.
+func (d Data) WithLengths(lengths []int) Data { return Data(network.Data(d).WithLengths(lengths)) }
 
 // Floats names a slice of the type that the network computes in.
-func Floats[T dot.Float](name string, values []T) Data { return network.NewData(name, Float, values) }
+func Floats[T dot.Float](name string, values []T) Data {
+	return Data(network.NewData(name, graph.Float, values))
+}
 
 // Ints names a slice of integers. As an output it cannot hold NaN: where a
 // float output would be NaN, the call gives a [*RowError].
-func Ints(name string, values []int64) Data { return network.NewData(name, Int, values) }
+func Ints(name string, values []int64) Data { return Data(network.NewData(name, graph.Int, values)) }
 
 // Bools names a slice of truth values.
-func Bools(name string, values []bool) Data { return network.NewData(name, Bool, values) }
+func Bools(name string, values []bool) Data { return Data(network.NewData(name, graph.Bool, values)) }
 
 // Strings names a slice of text.
-func Strings(name string, values []string) Data { return network.NewData(name, Text, values) }
+func Strings(name string, values []string) Data {
+	return Data(network.NewData(name, graph.Text, values))
+}

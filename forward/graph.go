@@ -15,7 +15,7 @@ import (
 //
 // The first mistake sticks: later calls do nothing, and [Graph.Err] and
 // [Graph.Build] report it. A Graph is not safe for concurrent use.
-type Graph[T dot.Float] graph.Builder[T]
+type Graph[T dot.Float] opaqueGraph[T]
 
 // builder treats a nil graph as the zero one, which reports that it was not made by NewGraph.
 func (g *Graph[T]) builder() *graph.Builder[T] {
@@ -28,13 +28,13 @@ func (g *Graph[T]) builder() *graph.Builder[T] {
 // A Value is a row that a [Graph] computes for each row of input, for each step of
 // an open axis, or for each pair of steps. A method that is given both a value for
 // each row and one for each step repeats the first for all the steps.
-type Value graph.Value
+type Value opaqueValue
 
 // Width returns the number of elements in the row.
 func (v Value) Width() int { return v.inner().Width() }
 
 // Type returns Float, Int or Text.
-func (v Value) Type() Type { return v.inner().Type() }
+func (v Value) Type() Type { return Type(v.inner().Type()) }
 
 func (v Value) inner() graph.Value { return graph.Value(v) }
 
@@ -53,9 +53,9 @@ func NewGraphOf[T dot.Float](inputs ...Field) *Graph[T] {
 		case f.InnerAxis != "":
 			b.Fail(fmt.Errorf("input %q has two open axes, which only an output can", f.Name))
 		case f.Axis != "":
-			b.InputSteps(f.Name, f.Type, f.Width, b.GivenAxis(f.Axis), max(f.Runs, 1))
+			b.InputSteps(f.Name, graph.Type(f.Type), f.Width, b.GivenAxis(f.Axis), max(f.Runs, 1))
 		default:
-			b.Input(f.Name, f.Type, f.Width)
+			b.Input(f.Name, graph.Type(f.Type), f.Width)
 		}
 	}
 	return (*Graph[T])(b)
@@ -182,7 +182,7 @@ func (g *Graph[T]) BuildOutputs(outputs []Output, opts ...Option) (*Network[T], 
 			classifier = graph.Classifier{Classes: slices.Clone(out.Classes), Output: i}
 		}
 		taken[out.Name] = true
-		inner = append(inner, graph.Output{Name: out.Name, Value: out.Value.inner(), Type: out.Value.Type()})
+		inner = append(inner, graph.Output{Name: out.Name, Value: out.Value.inner(), Type: out.Value.inner().Type()})
 	}
 	finished, err := b.Finish(inner, classifier)
 	if err != nil {

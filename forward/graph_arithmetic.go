@@ -14,17 +14,17 @@ type Operator uint8
 // The operators. The comparisons give the floats 1 or 0. Integers wrap around,
 // and dividing one by zero is a [*RowError].
 const (
-	Add            Operator = Operator(graph.Add)
-	Sub            Operator = Operator(graph.Sub)
-	Mul            Operator = Operator(graph.Mul)
-	Div            Operator = Operator(graph.Div) // of integers, towards zero
-	Min            Operator = Operator(graph.Min)
-	Max            Operator = Operator(graph.Max)
-	Greater        Operator = Operator(graph.Greater)
-	GreaterOrEqual Operator = Operator(graph.GreaterOrEqual)
-	Equal          Operator = Operator(graph.Equal)
-	Pow            Operator = Operator(graph.Pow)
-	Mod            Operator = Operator(graph.Mod) // of integers only, with the sign of the divisor
+	Add Operator = iota
+	Sub
+	Mul
+	Div // of integers, towards zero
+	Min
+	Max
+	Greater
+	GreaterOrEqual
+	Equal
+	Pow
+	Mod // of integers only, with the sign of the divisor
 )
 
 // A Reduction turns a run of elements into one, which is NaN when any of them is.
@@ -32,10 +32,10 @@ type Reduction uint8
 
 // The reductions.
 const (
-	Sum     Reduction = Reduction(graph.Sum)
-	Mean    Reduction = Reduction(graph.Mean)
-	Largest Reduction = Reduction(graph.Largest)
-	Product Reduction = Reduction(graph.ProductOf)
+	Sum Reduction = iota
+	Mean
+	Largest
+	Product
 )
 
 // Combine returns a op b for each element. An operand whose width divides the
@@ -83,4 +83,6 @@ func (g *Graph[T]) Products(a, b Value, width int) Value {
 
 // Convert turns integers into the nearest floats, or floats into integers towards
 // zero. A float that is NaN or beyond an int64 is then a [*RowError].
-func (g *Graph[T]) Convert(x Value, to Type) Value { return Value(g.builder().Convert(x.inner(), to)) }
+func (g *Graph[T]) Convert(x Value, to Type) Value {
+	return Value(g.builder().Convert(x.inner(), graph.Type(to)))
+}

@@ -8,12 +8,12 @@ import (
 
 // Positions returns the position of each of x's steps in its row, from 0, as an Int.
 func (g *Graph[T]) Positions(x Value) Value {
-	return Value(g.builder().Positions(g.axisOf(x), Int))
+	return Value(g.builder().Positions(g.axisOf(x), graph.Int))
 }
 
 // Length returns the number of x's steps in each row, as an Int.
 func (g *Graph[T]) Length(x Value) Value {
-	return Value(g.builder().Length(g.axisOf(x), Int))
+	return Value(g.builder().Length(g.axisOf(x), graph.Int))
 }
 
 // ReduceSteps reduces each element of x over the steps of a row, or over the

@@ -22,7 +22,7 @@ import (
 )
 
 // A Network is ready to run. Any number of goroutines may use it at once.
-type Network[T dot.Float] network.Network[T]
+type Network[T dot.Float] opaqueNetwork[T]
 
 func (n *Network[T]) inner() *network.Network[T] { return (*network.Network[T])(n) }
 
@@ -55,26 +55,29 @@ func (n *Network[T]) Run(out, in []T) error { return (*network.Network[T])(n).Ru
 //
 // An input with an open axis needs [Data.WithLengths]. [Network.OutputSize] tells
 // how long the slice of an output with one must be.
-func (n *Network[T]) RunFields(out, in []Data) error { return n.inner().RunFields(out, in) }
+func (n *Network[T]) RunFields(out, in []Data) error {
+	return n.inner().RunFields(network.AsData(out), network.AsData(in))
+}
 
 // OutputSize returns how many elements [Network.RunFields] gives an output for some inputs.
 func (n *Network[T]) OutputSize(output string, in []Data) (int, error) {
-	return n.inner().OutputSize(output, in)
+	return n.inner().OutputSize(output, network.AsData(in))
 }
 
 // AppendLengths appends to lengths how many steps each row of some inputs has along
 // an axis, such as the [Field.Axis] of an output, and returns the extended slice.
 func (n *Network[T]) AppendLengths(lengths []int, axis string, in []Data) ([]int, error) {
-	return n.inner().AppendLengths(lengths, axis, in)
+	return n.inner().AppendLengths(lengths, axis, network.AsData(in))
 }
 
 // A RowError tells which row of a call could not be computed, and why. It is the
 // first such row: those before it have their results, and the others may not.
-// Its fields are
-//
-//	Row     int    // counted from 0
-//	Field   string // the input or output at fault, or "" if it is no single one
-//	Column  int    // within the row's elements of that field, or -1 if their number is at fault
-//	Value   string // such as 1000, NaN or "Paris", quotes included
-//	Problem string // such as "is not a category that the model knows"
-type RowError = network.RowError
+type RowError struct {
+	Row     int    // counted from 0
+	Field   string // the input or output at fault, or "" if it is no single one
+	Column  int    // within the row's elements of that field, or -1 if their number is at fault
+	Value   string // such as 1000, NaN or "Paris", quotes included
+	Problem string // such as "is not a category that the model knows"
+}
+
+func (e *RowError) Error() string { return (*network.RowError)(e).Error() }

@@ -6,6 +6,7 @@ import (
 	"github.com/fastforward/fastforward/internal/calibrate"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/network"
 )
 
 // A QuantizeReport tells what [Quantize] chose, and what it measured on the samples.
@@ -42,7 +43,7 @@ type TableChoice struct {
 // within the tolerance, such as 0.001. The samples are inputs as for [Network.RunFields];
 // a few hundred typical rows will do. Layers that cannot gain stay as they are.
 func Quantize(n *Network[float32], samples []Data, tolerance float64) (*Network[float32], QuantizeReport, error) {
-	rows, err := calibrate.NewSamples(n.inner(), samples)
+	rows, err := calibrate.NewSamples(n.inner(), network.AsData(samples))
 	if err != nil {
 		return nil, QuantizeReport{}, err
 	}

@@ -143,8 +143,7 @@ func TestLinearClassifierIsAStack(t *testing.T) {
 	if len(layers) != 1 || layers[0].Activation != forward.Sigmoid || !slices.Equal(layers[0].Weights, []float32{1, 2, 3}) {
 		t.Errorf("got %v", layers)
 	}
-	m.Classes = []string{"low", "middle", "high"}
-	if got := m.Label(run(t, m.Network, []float32{50})); got != "high" {
+	if got := m.Label(run(t, m.Network, []float32{50})); got != "2" {
 		t.Errorf("got label %q", got)
 	}
 }

@@ -30,7 +30,8 @@ func LoadFS[T dot.Float](fsys fs.FS, name string, opts ...forward.Option) (*Mode
 
 // LoadBytes is [Load] for the contents of a file that has no external data.
 // The model does not keep data.
-func LoadBytes[T dot.Float](data []byte, opts ...forward.Option) (*Model[T], error) {
+func LoadBytes[T dot.Float](data []byte, opts ...forward.Option) (_ *Model[T], err error) {
+	defer func() { err = published(err) }()
 	src, err := decode(data)
 	if err != nil {
 		return nil, err

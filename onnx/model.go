@@ -7,8 +7,6 @@ import (
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/modelfile"
-	"github.com/fastforward/fastforward/internal/network"
-	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
 // A Model is a network together with what its file says about it.
@@ -48,15 +46,13 @@ const (
 	Float64  = modelfile.Float64
 )
 
-// An UnsupportedError says why a valid model cannot be run. Its field Operators
-// lists those that the package lacks, Reason names any other obstacle, and
-// Selectable lists the outputs that can be had with [forward.WithOutputs].
-type UnsupportedError = ir.UnsupportedError
-
 func newInfo[T dot.Float](g *graph.Graph[T], precision Precision, src *source) Info {
 	fields := func(ports []graph.Port) (list []Field) {
 		for _, p := range ports {
-			list = append(list, Field(p.Field))
+			list = append(list, Field{
+				Name: p.Name, Offset: p.Offset, Width: p.Width, Type: forward.Type(p.Type), FillsGaps: p.FillsGaps,
+				Axis: p.Axis, InnerAxis: p.InnerAxis, Runs: p.Runs,
+			})
 		}
 		return list
 	}
@@ -68,9 +64,3 @@ func newInfo[T dot.Float](g *graph.Graph[T], precision Precision, src *source) I
 
 // IsClassifier reports whether the model has classes, and so labels.
 func (i Info) IsClassifier() bool { return i.Classes != nil }
-
-// Label returns the class that a classifier predicts, given one row of Run's
-// output, as [forward.Network.Label] does. The name is taken from Classes.
-func (m *Model[T]) Label(outputRow []T) string {
-	return (*network.Network[T])(m.Network).Label(outputRow, m.Classes)
-}

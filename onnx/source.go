@@ -23,7 +23,7 @@ type source struct {
 
 // withSource calls use on a file's model, whose tensors are valid until it returns.
 func withSource[R any](fsys fs.FS, name string, external folder, use func(*source) (R, error)) (result R, err error) {
-	defer func() { err = modelfile.Named(name, err) }()
+	defer func() { err = modelfile.Named(name, published(err)) }()
 	var files mapped.Files
 	defer files.Close(&err)
 	data, err := readModel(&files, fsys, name)

@@ -8,6 +8,7 @@ import (
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/network"
 )
 
 // Tuning. Neither affects a result.
@@ -78,7 +79,7 @@ func (j *runJob[T]) Do(index, block int) {
 	for i := range m.out {
 		m.out[i] = j.outputs[i].data(from, to)
 	}
-	if err := j.pass.RunFields(m.out, m.in); err != nil && m.err == nil {
+	if err := j.pass.RunFields(network.AsData(m.out), network.AsData(m.in)); err != nil && m.err == nil {
 		m.err, m.failedAt = err, from
 	}
 	clear(m.in) // do not keep the caller's slices alive

@@ -54,7 +54,7 @@ func (t *table[T]) measure(pass *network.Network[T], in []forward.Data) (rows in
 		if !a.needed {
 			continue
 		}
-		if a.source.lengths, err = pass.AppendLengths(a.source.lengths[:0], a.source.axis, in); err != nil {
+		if a.source.lengths, err = pass.AppendLengths(a.source.lengths[:0], a.source.axis, network.AsData(in)); err != nil {
 			return 0, err
 		}
 		rows = len(a.source.lengths)
@@ -108,11 +108,11 @@ func (t *Trainer[T]) measureOutputs() (err error) {
 	defer clear(in)
 	for _, e := range t.extents {
 		t.table.block(in, 0, t.rows)
-		if e.lengths, err = t.pass.AppendLengths(e.lengths[:0], e.axis, in); err != nil {
+		if e.lengths, err = t.pass.AppendLengths(e.lengths[:0], e.axis, network.AsData(in)); err != nil {
 			return err
 		}
 		if e.innerAxis != "" { // the starts lend their memory
-			if e.starts, err = t.pass.AppendLengths(e.starts[:0], e.innerAxis, in); err != nil {
+			if e.starts, err = t.pass.AppendLengths(e.starts[:0], e.innerAxis, network.AsData(in)); err != nil {
 				return err
 			}
 			for r, inner := range e.starts {

@@ -5,7 +5,7 @@ import "github.com/fastforward/fastforward/internal/kernel"
 // An Operator combines two values element by element. It indexes [Operators].
 type Operator uint8
 
-// The operators.
+// The operators. Package forward has the first of them, in this order.
 const (
 	Add Operator = iota
 	Sub

@@ -7,9 +7,16 @@ import (
 	"github.com/fastforward/fastforward/internal/graph"
 )
 
-// Data is a caller's slice under the name of a field. Package forward exports
-// this type, so what the rest of the module needs of it is in functions, not methods.
-type Data struct {
+// Data is a caller's slice under the name of a field.
+type Data dataFields
+
+// AnyData is [Data], or package forward's type that is defined as it.
+type AnyData interface{ ~dataFields }
+
+// AsData sees the same memory as a slice of [Data].
+func AsData[D AnyData](data []D) []Data { return *(*[]Data)(unsafe.Pointer(&data)) }
+
+type dataFields = struct {
 	name   string
 	first  unsafe.Pointer
 	length int
@@ -21,16 +28,17 @@ type Data struct {
 	rows        int
 }
 
-// WithLengths returns d for an input with an open axis: row r has lengths[r] steps, and the
-// rows lie one after another without padding. One length serves for an input that all rows
-// share. Of several inputs with one axis, only one needs lengths. They are not copied.
+// WithLengths returns d with the number of steps in each row. Package forward documents it.
 func (d Data) WithLengths(lengths []int) Data {
 	d.hasLengths, d.firstLength, d.rows = true, unsafe.SliceData(lengths), len(lengths)
 	return d
 }
 
 // Lengths returns what was given to [Data.WithLengths], if that was called.
-func Lengths(d Data) (lengths []int, given bool) { return d.lengths(), d.hasLengths }
+func Lengths[D AnyData](data D) (lengths []int, given bool) {
+	d := Data(data)
+	return d.lengths(), d.hasLengths
+}
 
 func (d *Data) lengths() []int { return unsafe.Slice(d.firstLength, d.rows) }
 
@@ -45,11 +53,15 @@ func NewData[E Element](name string, kind graph.Type, values []E) Data {
 }
 
 // Describe returns the name, the type and the number of elements of d.
-func Describe(d Data) (name string, kind graph.Type, length int) { return d.name, d.kind, d.length }
+func Describe[D AnyData](data D) (name string, kind graph.Type, length int) {
+	d := Data(data)
+	return d.name, d.kind, d.length
+}
 
 // Values returns d's slice, or nil unless its elements are of the given type and the size of E.
-func Values[E Element](d Data, kind graph.Type) []E {
+func Values[E Element, D AnyData](data D, kind graph.Type) []E {
 	var e E
+	d := Data(data)
 	if d.kind != kind || uintptr(d.size) != unsafe.Sizeof(e) {
 		return nil
 	}

@@ -10,17 +10,16 @@ import (
 	"github.com/fastforward/fastforward/internal/graph"
 )
 
-// Label returns the one of the classes that a row of output stands for, or "" if there are none.
-func (n *Network[T]) Label(outputRow []T, classes []string) string {
+// Label returns the class that a row of output stands for, or "" if there are none.
+func (n *Network[T]) Label(outputRow []T) string {
 	if len(outputRow) != n.Outputs() {
 		panic(fmt.Sprintf("fastforward: Label needs one row of %d values, not %d", n.Outputs(), len(outputRow)))
 	}
 	c := n.Structure().Classifier
-	if c.Classes == nil || classes == nil {
+	if c.Classes == nil {
 		return ""
 	}
 	scores := n.graph.Outputs[c.Output]
-	c.Classes = classes
 	return Label(&c, outputRow[scores.Offset:][:scores.Width])
 }
 

@@ -46,7 +46,7 @@ func (n *Network[T]) runSequences(c *caller[T], weights *plan.Weights[T], out, i
 		err = n.run(c, n.planFor(c, anyShared), weights, m.sound())
 	}
 	if n.release(c, weights); err == nil && m.fault != nil {
-		return m.fault
+		return PublishRowError(m.fault)
 	}
 	return err
 }
@@ -61,7 +61,7 @@ func (n *Network[T]) bindSequenceOutputs(c *caller[T], out []Data, m measure) er
 		}
 		switch want := n.elements(c, &ports[i], m.sound()); {
 		case m.fault != nil && float64(d.length) < want:
-			return m.fault
+			return PublishRowError(m.fault)
 		case m.fault == nil && float64(d.length) != want:
 			return fmt.Errorf("output %q has %d elements, but these %d rows need %.0f", ports[i].Name, d.length, m.rows, want)
 		}
@@ -175,7 +175,7 @@ func (n *Network[T]) checkSize(c *caller[T], m *measure, d *Data, input int) err
 	case m.fault == nil:
 		return fmt.Errorf("input %q has %d elements, but these %d rows need %.0f", port.Name, d.length, m.rows, want)
 	case have < want:
-		return m.fault
+		return PublishRowError(m.fault)
 	}
 	return nil
 }
@@ -245,7 +245,7 @@ func (n *Network[T]) measured(in []Data, do func(c *caller[T], rows int)) error 
 	case err != nil:
 		return err
 	case m.fault != nil:
-		return m.fault
+		return PublishRowError(m.fault)
 	}
 	do(c, m.rows)
 	return nil

@@ -28,8 +28,8 @@ type Network[T dot.Float] struct {
 	inputs, outputs int // the widths of a row
 	// Run has two shortcuts for networks whose fields are all floats.
 	tiny        *kernel.TinyStack[T]
-	settlesTies bool // the tiny stack leaves that out
-	plainRows   int  // the most rows for [plan.Worker.RunFloats]
+	confirmTiny func(out []T) bool // see [plan.Program.TinyStack]
+	plainRows   int                // the most rows for [plan.Worker.RunFloats]
 	hasText     bool
 
 	axes      []graph.Axis // those whose lengths a call needs
@@ -96,7 +96,7 @@ func (n *Network[T]) indexFields() {
 		n.openField = new(ports[i])
 	}
 	n.axes, n.stepLimit = g.NeededAxes(), n.program.StepLimit()
-	n.tiny, n.settlesTies = n.program.TinyStack()
+	n.tiny, n.confirmTiny = n.program.TinyStack()
 	n.plainRows = n.program.RowsPlan.PlainRows(n.settings.Threads)
 }
 

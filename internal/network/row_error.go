@@ -22,6 +22,9 @@ type RowError struct {
 // WholeField is the Column of an error in a row's length.
 const WholeField = -1
 
+// PublishRowError gives an error the type that callers know. Package forward sets it to its own.
+var PublishRowError = func(e *RowError) error { return e }
+
 func (e *RowError) Error() string {
 	switch {
 	case e.Field == "":

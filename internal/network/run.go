@@ -54,7 +54,7 @@ func (n *Network[T]) Run(out, in []T) error {
 	race.Write(out)
 	weights := n.weights.Load()
 	if n.tiny != nil && rows <= kernel.MaxTinyStackRows {
-		if n.tiny.Run(out, in, weights.Slab, rows); !n.settlesTies || plan.HaveClearWinners(out, n.outputs) {
+		if n.tiny.Run(out, in, weights.Slab, rows); n.confirmTiny == nil || n.confirmTiny(out) {
 			return nil
 		}
 	}
@@ -141,7 +141,7 @@ func (n *Network[T]) run(c *caller[T], p *plan.Plan[T], weights *plan.Weights[T]
 		fault = c.worker.Run(&c.call, 0, rows)
 	}
 	if fault.Problem != 0 {
-		return n.explain(c, fault)
+		return PublishRowError(n.explain(c, fault))
 	}
 	return nil
 }

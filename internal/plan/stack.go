@@ -28,22 +28,6 @@ func (p *Program[T]) Stack() []*graph.Node {
 	return layers
 }
 
-// lastLayer returns the node of the output. Where that only settles ties between
-// a layer's activated outputs, it returns a node for that layer and its activation.
-func (p *Program[T]) lastLayer() *graph.Node {
-	g := p.Graph
-	n := &g.Nodes[g.Outputs[0].Node]
-	if n.Kind != graph.KeepWinner {
-		return n
-	}
-	scores, layer := &g.Nodes[n.Operands[0]], g.Nodes[n.Operands[1]]
-	if scores.Kind != graph.Apply || scores.Group != scores.Width || scores.Operands[0] != n.Operands[1] || layer.Activation != graph.Identity {
-		return n
-	}
-	layer.Activation = scores.Activation
-	return &layer
-}
-
 // asTinyStack returns the one kernel that can run the whole program, or nil.
 func (p *Program[T]) asTinyStack() *kernel.TinyStack[T] {
 	stack := p.Stack()
@@ -68,7 +52,7 @@ func (p *Program[T]) asTinyStack() *kernel.TinyStack[T] {
 
 // TinyStack returns the kernel that computes a few rows of the whole program from
 // the slab of its weights, with no worker. It is nil unless the program is a tiny stack.
-// If the program settles ties, the kernel's result stands only where [HaveClearWinners] says so.
-func (p *Program[T]) TinyStack() (stack *kernel.TinyStack[T], settlesTies bool) {
-	return p.layout.tiny, p.Graph.Nodes[p.Graph.Outputs[0].Node].Kind == graph.KeepWinner
+// Unless confirm is nil, the kernel's result stands only if confirm accepts it.
+func (p *Program[T]) TinyStack() (stack *kernel.TinyStack[T], confirm func(out []T) bool) {
+	return p.layout.tiny, p.winnerCheck()
 }

@@ -35,9 +35,35 @@ func keepWinnerOfTwo[T dot.Float](dst, scores, raw []T) {
 	}
 }
 
-// HaveClearWinners reports whether each row of an activation's results has a
+// lastLayer returns the node of the output. Where that only settles ties between
+// a layer's activated outputs, it returns a node for that layer and its activation.
+func (p *Program[T]) lastLayer() *graph.Node {
+	g := p.Graph
+	n := &g.Nodes[g.Outputs[0].Node]
+	if n.Kind != graph.KeepWinner {
+		return n
+	}
+	scores, layer := &g.Nodes[n.Operands[0]], g.Nodes[n.Operands[1]]
+	if scores.Kind != graph.Apply || scores.Group != scores.Width || scores.Operands[0] != n.Operands[1] || layer.Activation != graph.Identity {
+		return n
+	}
+	layer.Activation = scores.Activation
+	return &layer
+}
+
+// winnerCheck returns a test of whether rows that end with [Program.lastLayer] have no tie to settle, or nil if all pass.
+func (p *Program[T]) winnerCheck() func(scores []T) bool {
+	n := &p.Graph.Nodes[p.Graph.Outputs[0].Node]
+	if n.Kind != graph.KeepWinner {
+		return nil
+	}
+	width := n.Width
+	return func(scores []T) bool { return haveClearWinners(scores, width) }
+}
+
+// haveClearWinners reports whether each row of an activation's results has a
 // winner by more than the activation's error. It then won before the activation too.
-func HaveClearWinners[T dot.Float](scores []T, width int) bool {
+func haveClearWinners[T dot.Float](scores []T, width int) bool {
 	for ; len(scores) > 0; scores = scores[width:] {
 		best := scores[0]
 		for _, s := range scores[1:width] {

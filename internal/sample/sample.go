@@ -91,7 +91,7 @@ const fewestSteps, mostSteps = 8, 64
 
 // A maker narrows its choices whenever the network refuses a row.
 type maker struct {
-	inputs            []forward.Field
+	inputs            []graph.Port
 	columns           [][]domain
 	shortest, longest int
 	random            *rand.Rand
@@ -101,14 +101,14 @@ type maker struct {
 // and ids and categories are drawn evenly from those that it knows.
 func Rows[T dot.Float](net *forward.Network[T], count int, seed uint64) ([]Row, error) {
 	inner := (*network.Network[T])(net)
-	m := maker{net.Signature().Inputs, domains(inner.Structure()), fewestSteps, mostSteps, rand.New(rand.NewPCG(seed, 0))}
-	rows := make([]Row, 0, count)
+	m := maker{inner.Structure().Inputs, domains(inner.Structure()), fewestSteps, mostSteps, rand.New(rand.NewPCG(seed, 0))}
+	rows, inputs := make([]Row, 0, count), net.Signature().Inputs
 	for refusals := 0; len(rows) < count; {
 		row := m.draw()
-		in := Data[T](m.inputs, []Row{row})
-		out, err := network.NewOutputs(inner, in, 1)
+		in := Data[T](inputs, []Row{row})
+		out, err := network.NewOutputs(inner, network.AsData(in), 1)
 		if err == nil {
-			err = net.RunFields(out, in)
+			err = inner.RunFields(out, network.AsData(in))
 		}
 		if err == nil {
 			rows, refusals = append(rows, row), 0
@@ -131,14 +131,14 @@ func (m *maker) draw() Row {
 		}
 		row[i] = make([]Value, lengths[f.Axis]*f.Width)
 		for j := range row[i] {
-			row[i][j] = m.columns[i][graph.Field(f).ColumnOf(j, len(row[i]))].draw(m.random)
+			row[i][j] = m.columns[i][f.ColumnOf(j, len(row[i]))].draw(m.random)
 		}
 	}
 	return row
 }
 
 func (m *maker) avoid(fault *forward.RowError, row Row) {
-	i := slices.IndexFunc(m.inputs, func(f forward.Field) bool { return f.Name == fault.Field })
+	i := slices.IndexFunc(m.inputs, func(f graph.Port) bool { return f.Name == fault.Field })
 	switch {
 	case strings.HasPrefix(fault.Problem, "is too short"):
 		m.shortest = min(2*m.shortest, 1<<16)
@@ -148,7 +148,7 @@ func (m *maker) avoid(fault *forward.RowError, row Row) {
 		m.shortest = min(m.shortest, m.longest)
 	case fault.Column < len(row[i]) && row[i][fault.Column].Integer > 0:
 		// Where a column is added to an offset, its ids end before the table does.
-		m.columns[i][graph.Field(m.inputs[i]).ColumnOf(fault.Column, len(row[i]))].limit = row[i][fault.Column].Integer
+		m.columns[i][m.inputs[i].ColumnOf(fault.Column, len(row[i]))].limit = row[i][fault.Column].Integer
 	}
 }
 

@@ -5,15 +5,10 @@ import (
 	"strings"
 )
 
-// An UnsupportedError says why a valid model cannot be run.
+// An UnsupportedError says why a valid model cannot be run. Package onnx documents it.
 type UnsupportedError struct {
-	// Operators are those that the package lacks, sorted. The domain comes first
-	// unless it is the standard one. It is empty if the obstacle is something else.
-	Operators []string
-	// Reason names any other obstacle, such as a computation that mixes rows.
-	Reason string
-	// Selectable lists the outputs that need none of the Operators, and can be
-	// chosen with forward.WithOutputs.
+	Operators  []string
+	Reason     string
 	Selectable []string
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/network"
 )
 
@@ -112,7 +113,7 @@ func (r *Rows[T]) slices() []forward.Data {
 func NewOutputs[T dot.Float](model *forward.Network[T]) *Rows[T] {
 	g, out := (*network.Network[T])(model).Structure(), NewRows[T](model.Signature().Outputs, 0)
 	for i, port := range g.Outputs {
-		if port.Type != forward.Float && g.Nodes[port.Node].Type == forward.Float {
+		if port.Type != graph.Float && g.Nodes[port.Node].Type == graph.Float {
 			out.Fields[i].Type, out.Fields[i].Whole = forward.Float, true
 		}
 	}

@@ -1,0 +1,41 @@
+package onnx
+
+import (
+	"errors"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// An UnsupportedError says why a valid model cannot be run.
+type UnsupportedError struct {
+	// Operators are those that the package lacks, sorted. The domain comes first
+	// unless it is the standard one. It is empty if the obstacle is something else.
+	Operators []string
+	// Reason names any other obstacle, such as a computation that mixes rows.
+	Reason string
+	// Selectable lists the outputs that need none of the Operators, and can be
+	// chosen with [forward.WithOutputs].
+	Selectable []string
+}
+
+func (e *UnsupportedError) Error() string { return (*ir.UnsupportedError)(e).Error() }
+
+// A refusal is an error whose cause is an [*UnsupportedError].
+type refusal struct {
+	error
+	cause *UnsupportedError
+}
+
+func (r refusal) Unwrap() error { return r.cause }
+
+// published gives the cause of an error its public type, and keeps the text.
+func published(err error) error {
+	switch cause, ok := errors.AsType[*ir.UnsupportedError](err); {
+	case !ok:
+		return err
+	case errors.Unwrap(err) == nil:
+		return (*UnsupportedError)(cause)
+	default:
+		return refusal{err, (*UnsupportedError)(cause)}
+	}
+}
