@@ -1,7 +1,8 @@
 // Package lower turns the operators of an ONNX model into a graph over rows.
 // The model must have been through package upgrade, so each operator has one form.
 //
-// [Model] chooses what a row is (batching.go) and walks the nodes (lower.go). The other files are layers:
+// [Model] chooses what a row is (batching.go, open_axes.go, offsets.go, fixed_steps.go)
+// and walks the nodes (lower.go). The other files are layers:
 //
 //	op_*.go         operators: functions of a [call], listed in operators.go
 //	tensor*.go      operations on tensors, which know nothing of nodes and attributes
