@@ -50,7 +50,7 @@ func parseFlags(args []string) settings {
 	all := regexp.MustCompile("")
 	flags := flag.NewFlagSet("peers", flag.ExitOnError)
 	flags.TextVar(&s.suite, "suite", all, "run the suites that match `regexp`: workloads, shapes, batches, quantized, quantized-shapes,\n"+
-		"quantized-batches, recommenders, operators, threads, quantized-threads, sequences, sequences-threads, product")
+		"quantized-batches, recommenders, operators, threads, quantized-threads, sequences, sequences-threads, signals, product")
 	flags.TextVar(&s.run, "run", all, "run the cases that match `regexp`, such as image/16 or 100/float32")
 	flags.TextVar(&s.peers, "peers", all, "race the competitors that match `regexp`: onnxruntime, 'onnxruntime int8', simd, gonum, gonnx,\n"+
 		"vek, int16, int8, RunFields, dot.Rows, 'one thread'")

@@ -37,7 +37,8 @@ func slice(c *call) *tensor {
 
 func (l *lowerer) sliceAxis(x *tensor, axis int, start, end sym.Int, step int64) *tensor {
 	d := x.Shape[axis]
-	toTheEnd := end == d || end.IsFixed() && (end.N >= math.MaxInt32 || d.IsFixed() && end.N > d.N)
+	const noEnd = 1e9 // as tf2onnx spells it; other exporters write more
+	toTheEnd := end == d || end.IsFixed() && (end.N >= noEnd || d.IsFixed() && end.N > d.N)
 	switch {
 	case d == sym.Zero || start == sym.Zero && step == 1 && toTheEnd:
 		return x
