@@ -27,11 +27,12 @@ type planner[T dot.Float] struct {
 	plan  *Plan[T]
 
 	uses     []int
-	sameRows []bool  // the node is the same for all rows
-	nested   []bool  // the node is computed only within nests
-	inlined  []bool  // the node's only reader computes it, straight into its own place
-	values   []value // of the nodes so far
-	feeds    []uint8 // see layersFed
+	sameRows []bool   // the node is the same for all rows
+	nested   []bool   // the node is computed only within nests
+	inlined  []bool   // the node's only reader computes it, straight into its own place
+	branches []branch // the one that alone needs the node, if any
+	values   []value  // of the nodes so far
+	feeds    []uint8  // see layersFed
 
 	rows, once  scratch
 	matrixWords int64 // the weights that the layers read for each block
@@ -48,6 +49,7 @@ func (p *Program[T]) newPlan(g *graph.Graph[T], sharedInputs []byte) *Plan[T] {
 	pl.findNested()
 	pl.findInlined()
 	pl.findProductSums()
+	pl.findBranches()
 	for _, in := range g.Inputs {
 		pl.values[in.Node] = pl.callerValue(in.Node, pl.sameRows[in.Node])
 	}
@@ -123,10 +125,15 @@ func (p *planner[T]) addNode(i int, outputs map[int]value) {
 	if !isOutput || p.inOnce {
 		dst = p.take(n.Type, n.Width)
 	}
+	once, each := len(p.plan.once), len(p.plan.steps)
 	if p.timings != nil {
 		p.computeTimed(i, dst)
 	} else {
 		p.compute(i, dst)
+	}
+	if b := p.branches[i]; b != (branch{}) {
+		p.onlyWhenTaken(b, p.plan.once[once:])
+		p.onlyWhenTaken(b, p.plan.steps[each:])
 	}
 	p.finishReading(n)
 }

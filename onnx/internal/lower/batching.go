@@ -17,14 +17,15 @@ type batching struct {
 	reading reading
 	widest  bool // it is the last of its reading
 
-	axes [][]string // of an [opening], which leaves inputs to be placed once the axes exist
+	axes            [][]string // of an [opening], which leaves inputs to be placed once the axes exist
+	hasGivenLengths bool       // likewise
 
 	lengths    []int // the sizes that may be steps, and then should not be spelled out in pairs
 	fixedSteps int   // the size that is taken for steps, or 0; see fixed_steps.go
 }
 
 func (o opening) batching() batching {
-	b := batching{widest: true, axes: o.names}
+	b := batching{widest: true, axes: o.names, hasGivenLengths: o.hasGivenLengths}
 	if o.hasBatch {
 		b.batch = sym.Shape{sym.One}
 	}

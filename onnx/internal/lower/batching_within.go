@@ -10,10 +10,13 @@ import (
 // A recurrent layer has its batch second: steps are [steps,32,features], and a state is [layers,32,width].
 // Where a file fixes that batch above 1, nothing but its size says which axis of each input it is.
 
-func hasRecurrentLayer(g *ir.Graph) bool {
+func hasRecurrentLayer(g *ir.Graph) bool { return hasOperator(g, "LSTM", "GRU", "RNN") }
+
+// hasOperator reports whether g or one of its subgraphs has one of some operators.
+func hasOperator(g *ir.Graph, ops ...string) bool {
 	return slices.ContainsFunc(g.Nodes, func(n ir.Node) bool {
-		return n.Op == "LSTM" || n.Op == "GRU" || n.Op == "RNN" ||
-			slices.ContainsFunc(n.Attributes, func(a ir.Attribute) bool { return a.Graph != nil && hasRecurrentLayer(a.Graph) })
+		return slices.Contains(ops, n.Op) ||
+			slices.ContainsFunc(n.Attributes, func(a ir.Attribute) bool { return a.Graph != nil && hasOperator(a.Graph, ops...) })
 	})
 }
 

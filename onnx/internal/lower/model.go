@@ -173,6 +173,9 @@ func (a *attempt[T]) withLengths(lengths []graph.Length) error {
 			}
 		}
 	}
+	if hasOperator(&a.model.Graph, "Conv") && a.withNumbers(o, fixed) == nil {
+		return nil
+	}
 	if a.withOpenAxes(o) == nil {
 		return a.graph.FixLengths(lengths)
 	}
@@ -183,6 +186,23 @@ func (a *attempt[T]) withLengths(lengths []graph.Length) error {
 		}
 		fail.Check(a.anyReading())
 	})
+}
+
+// withNumbers lowers one row of inputs whose lengths are numbers. That serves a model of a signal best:
+// it pads its input, and chooses by its length, and all of that is then settled at load.
+func (a *attempt[T]) withNumbers(o opening, fixed []input) error {
+	o.hasGivenLengths = true
+	for i, in := range fixed {
+		for axis, name := range o.names[i] {
+			if name != "" && in.shape[axis].IsFixed() {
+				o = o.renamed(name, "")
+			}
+		}
+	}
+	declared := a.inputs
+	defer func() { a.inputs = declared }()
+	a.inputs = fixed
+	return a.withOpenAxes(o)
 }
 
 func (a *attempt[T]) lower(rows batching) error {

@@ -1,12 +1,17 @@
 package lower
 
 import (
+	"errors"
 	"slices"
 
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
+
+// errWrongShape marks the errors that a length can cause in a sound model.
+var errWrongShape = errors.New("a shape does not fit")
 
 func ifOp(c *call) *tensor {
 	condition := c.in[0]
@@ -22,7 +27,7 @@ func ifOp(c *call) *tensor {
 	case condition.Width != 1:
 		panic(fail.Invalid("its condition has shape %v", condition.Shape))
 	case !condition.isConstant():
-		results = c.either(condition.reshaped(nil), c.subgraph(yes), c.subgraph(no))
+		results = c.eitherThatFits(condition.reshaped(nil), yes, no)
 	case c.scalar(condition) != 0:
 		results = c.subgraph(yes)
 	default:
@@ -31,7 +36,36 @@ func ifOp(c *call) *tensor {
 	return c.returning(results)
 }
 
-// either chooses between the results of two branches, both of which are computed.
+// eitherThatFits is either, unless the lengths that the user has given suit only one branch, as a
+// chunk of samples suits one rate. A row that takes the other then fails, as it does in the file.
+func (l *lowerer) eitherThatFits(condition *tensor, yes, no *ir.Graph) []*tensor {
+	var results [2][]*tensor
+	var errs [2]error
+	for i, g := range []*ir.Graph{yes, no} {
+		errs[i] = fail.Catch(func() { results[i] = l.subgraph(g) })
+		if !l.hasGivenLengths || !errors.Is(errs[i], errWrongShape) {
+			fail.Check(errs[i])
+		}
+	}
+	misfit, fitting := l.row(condition, graph.Float), results[1]
+	switch {
+	case errs[0] == nil && errs[1] == nil:
+		return l.either(condition, results[0], results[1])
+	case errs[0] == nil:
+		misfit, fitting = l.by(graph.Equal, misfit, 0), results[0]
+	case errs[1] != nil:
+		fail.Check(errs[0])
+	}
+	checked := l.with(condition, l.zeroOrFault(misfit))
+	return l.either(checked, fitting, fitting)
+}
+
+// zeroOrFault returns x, which must be 0 or else fails its row, as an index outside a table of one zero.
+func (l *lowerer) zeroOrFault(x graph.Value) graph.Value {
+	return l.Lookup(l.floats(floatConstant(ir.Float32, nil, 0), graph.Literal, 1), x)
+}
+
+// either chooses between the results of two branches.
 func (l *lowerer) either(condition *tensor, yes, no []*tensor) []*tensor {
 	if len(yes) != len(no) {
 		panic(fail.Invalid("its branches have %d and %d outputs", len(yes), len(no)))

@@ -50,7 +50,7 @@ func (r *recurrence) lower() []*tensor {
 	batchFirst := r.flag("layout", false)
 	for _, i := range []int{sequenceInput, firstStateInput, firstStateInput + 1} {
 		if t := r.optional(i); t != nil && t.Rank() != 3 {
-			panic(fail.Invalid("its input and states must have three axes, not shape %v", t.Shape))
+			panic(fail.Invalid("%w: its input and states need three axes, not %v", errWrongShape, t.Shape))
 		} else if t != nil && batchFirst {
 			r.in[i] = r.transpose(t, []int{1, 0, 2})
 		}
@@ -188,10 +188,9 @@ func (r *recurrence) presentSteps() graph.Value {
 	if steps != sym.One {
 		positions, all = r.Positions(steps.Axis(), graph.Float), r.Length(steps.Axis(), graph.Float)
 	}
-	// A length below 0 or above the steps must fail its row, which it does as an index outside a table of one zero.
+	// A length below 0 or above the steps fails its row.
 	excess := r.apply(graph.ReLU, r.Combine(graph.Max, r.Combine(graph.Sub, limits, all), r.apply(graph.Named("neg"), limits)))
-	zero := r.Lookup(r.floats(scalarLike(r.x, 0), graph.Literal, 1), excess)
-	return r.Combine(graph.Greater, r.Combine(graph.Add, limits, zero), positions)
+	return r.Combine(graph.Greater, r.Combine(graph.Add, limits, r.zeroOrFault(excess)), positions)
 }
 
 func (r *recurrence) cell(direction int, activations []func(graph.Value) graph.Value) *graph.Cell {

@@ -22,6 +22,8 @@ type opening struct {
 	names [][]string
 	// hasBatch is false if the first axes have been taken for steps.
 	hasBatch bool
+	// hasGivenLengths tells that some axes have the sizes that the user has given them.
+	hasGivenLengths bool
 }
 
 // Exporters make up these names, so they do not tell steps from rows.
@@ -43,6 +45,12 @@ func newOpening(inputs []input) opening {
 		isSteps := isNamed && !madeUpName.MatchString(name) || len(in.shape) == 1 && name != "" &&
 			slices.ContainsFunc(inputs, func(other input) bool { return len(other.names) == 2 && other.names[1] == name })
 		isBatch[in.axisName(0)] = isBatch[in.axisName(0)] || len(dynamic) > 1 || !isSteps
+	}
+	for _, in := range inputs {
+		// So is the middle of a state of [2,?,128], if some other input has a batch.
+		if s := in.shape; len(isBatch) > 0 && len(s) == 3 && s[0].N > 1 && !s[1].IsFixed() && s[2].IsFixed() && madeUpName.MatchString(in.names[1]) {
+			isBatch[in.axisName(1)] = true
+		}
 	}
 	o := everyAxisOpen(inputs)
 	for j, names := range o.names {
@@ -154,7 +162,7 @@ func (l *lowerer) explainAxes(err error, tensors []*tensor) error {
 			}
 		}
 	}
-	if _, explained := errors.AsType[axisError](err); explained || len(met) == 0 || errors.Is(err, errAlongBatch) {
+	if _, explained := errors.AsType[axisError](err); explained || len(met) == 0 || errors.Is(err, errAlongBatch) || errors.Is(err, errWrongShape) {
 		return err
 	}
 	var legend, given []string

@@ -135,6 +135,6 @@ func (l *lowerer) windowsInRow(x *tensor, axis int, s slide) *tensor {
 
 func (s slide) checkFits(length int) {
 	if s.count(length) == 0 {
-		panic(fail.Invalid("its window spans %d steps, but there are only %d with the padding", s.span(), length+s.Before+s.After))
+		panic(fail.Invalid("%w: its window spans %d steps, but there are only %d with the padding", errWrongShape, s.span(), length+s.Before+s.After))
 	}
 }
