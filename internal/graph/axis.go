@@ -81,6 +81,17 @@ func (g *Graph[T]) FixedLength(a Axis) (steps int, isFixed bool) {
 	return info.Length(sum), true
 }
 
+// TakesKnownSteps reports whether n is a TakeSteps at constant positions that every row has.
+func (g *Graph[T]) TakesKnownSteps(n *Node) bool {
+	if n.Kind != TakeSteps {
+		return false
+	}
+	steps, isFixed := g.FixedLength(g.Nodes[n.Operands[0]].Domain.Inner)
+	at := &g.Nodes[n.Operands[1]]
+	return isFixed && at.Kind == Constant && at.Type == Int &&
+		!slices.ContainsFunc(g.Parameters[at.Parameter].Ints, func(i int64) bool { return i < -int64(steps) || i >= int64(steps) })
+}
+
 // GivenAxis returns the first of the Given axes that a's length depends on, or 0.
 func (g *Graph[T]) GivenAxis(a Axis) Axis {
 	if a == 0 || g.Axis(a).Given {

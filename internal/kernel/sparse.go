@@ -25,6 +25,9 @@ const (
 	// maxTotalDensity bounds the sum of their percentages where they are run as
 	// single rows. All together, they then read fewer weights than one tile does.
 	maxTotalDensity = 80
+	// A layer too narrow for the widest tile waits on its chains. It gains only from
+	// many rows that are nearly all zeros, as one-hot encodings are.
+	minNarrowRows, maxDensityOfNarrow = 256, 3
 )
 
 // A nonzerosKernel lists, for each row of x, how many of its first depth
@@ -50,7 +53,8 @@ const (
 
 // methodFor judges a batch by the starts of its rows, or of four of them if it has many.
 func (d *Dense[T]) methodFor(x []T, rows int, w *Workspace[T]) method {
-	if !d.worthListing(d.in) || d.out < maxTileVectors*d.set.lanes {
+	isNarrow := d.out < maxTileVectors*d.set.lanes
+	if !d.worthListing(d.in) || isNarrow && (rows < minNarrowRows || d.out < 2*d.set.lanes) {
 		return inTiles
 	}
 	depth := min(d.in, maxDepth)
@@ -58,7 +62,7 @@ func (d *Dense[T]) methodFor(x []T, rows int, w *Workspace[T]) method {
 		return 100 * d.set.nonzeros(w.listFor(depth, samples), &x[0], depth, samples, rows/samples*d.xStride) / (samples * depth)
 	}
 	if rows >= minSparseRows {
-		if density(4) <= maxDensity[d.set.path] {
+		if all := density(4); all <= maxDensityOfNarrow || !isNarrow && all <= maxDensity[d.set.path] {
 			return inSparsePieces
 		}
 	} else if first := density(1); first <= maxDensityOfFewRows || first*rows <= maxTotalDensity { // most calls end here

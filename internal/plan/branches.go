@@ -67,10 +67,7 @@ func (p *planner[T]) cannotFail(n *graph.Node) bool {
 		graph.Gather, graph.Window, graph.Regroup, graph.Spread:
 		return n.Type == graph.Float
 	case graph.TakeSteps:
-		steps, isFixed := p.Graph.FixedLength(p.Graph.Nodes[n.Operands[0]].Domain.Inner)
-		at := &p.Graph.Nodes[n.Operands[1]]
-		return isFixed && at.Kind == graph.Constant && at.Type == graph.Int &&
-			!slices.ContainsFunc(p.Graph.Parameters[at.Parameter].Ints, func(i int64) bool { _, ok := position(i, steps); return !ok })
+		return p.Graph.TakesKnownSteps(n)
 	}
 	return false
 }

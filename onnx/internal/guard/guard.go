@@ -49,7 +49,9 @@ func riskyOperand[T dot.Float](g *graph.Graph[T], n *graph.Node) int {
 	case graph.Lookup:
 		return 0
 	case graph.Pick, graph.Scatter, graph.TakeSteps:
-		return 1
+		if !g.TakesKnownSteps(n) {
+			return 1
+		}
 	case graph.Convert, graph.Select, graph.Encode:
 		// Neither an integer nor text can stand for a NaN, be it the value or the condition.
 		if n.Type != graph.Float && mayBeNaN(g, n.Operands[0]) || n.Strict {

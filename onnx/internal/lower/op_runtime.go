@@ -31,6 +31,21 @@ func fusedGemm(c *call) *tensor {
 
 var fusedActivations = []string{"Elu", "HardSigmoid", "LeakyRelu", "Relu", "Selu", "Sigmoid", "Softplus", "Softsign", "Tanh", "ThresholdedRelu"}
 
+// fusedConv adds its fourth input, if it has one, before the activation.
+func fusedConv(c *call) *tensor {
+	y := conv(c)
+	if addend := c.optional(3); addend != nil {
+		y = c.arithmetic(graph.Add, y, addend)
+	}
+	var parameters []float32
+	if list := c.find("activation_params", ir.KindFloats); list != nil {
+		parameters = list.Floats
+	}
+	return c.activate(y, graph.Named(choice(c.attributes, "activation", "", map[string]string{
+		"": "identity", "Relu": "relu", "Tanh": "tanh", "Sigmoid": "sigmoid", "LeakyRelu": "leaky_relu", "Clip": "clip", "HardSigmoid": "hard_sigmoid",
+	}), parameters...))
+}
+
 func fusedMatMul(c *call) *tensor {
 	if c.flag("transBatchA", false) || c.flag("transBatchB", false) {
 		panic(fail.Unsupported("transBatchA and transBatchB are not supported"))

@@ -213,6 +213,7 @@ func init() {
 
 		runtimeDomain + ".BiasGelu":    withOptionalBias("gelu"),
 		runtimeDomain + ".FastGelu":    withOptionalBias("gelu_tanh"),
+		runtimeDomain + ".FusedConv":   {lower: fusedConv, inputs: arity{2, 4}, traits: keepsConstants},
 		runtimeDomain + ".FusedGemm":   {lower: fusedGemm, inputs: arity{2, 3}, traits: takesTransposed},
 		runtimeDomain + ".FusedMatMul": {lower: fusedMatMul, inputs: pair, traits: takesTransposed},
 		runtimeDomain + ".Gelu":        named("gelu"),

@@ -28,11 +28,26 @@ func (l *lowerer) compare(op graph.Operator, a, b *tensor) *tensor {
 	}
 	as := graph.Float
 	if a.isWhole() {
+		a, b = l.narrowedFor(a, b), l.narrowedFor(b, a)
 		if as = commonType(a, b); as == graph.Float {
 			op = keepingNaN[op]
 		}
 	}
 	return l.elementwise(ir.Bool, func(v ...graph.Value) graph.Value { return l.Combine(op, v[0], v[1]) }, operand{a, as}, operand{b, as})
+}
+
+// narrowedFor returns x as floats that compare with some small constants as it does, where each of its
+// elements meets many of those, as in a one-hot encoding of bytes. Floats are compared in vectors.
+func (l *lowerer) narrowedFor(x, constants *tensor) *tensor {
+	const fewestEach, fewestInAll = 8, 1 << 14
+	if x.isConstant() || commonType(x) != graph.Int || !constants.isConstant() || !constants.span().within(interval{small.lo + 1, small.hi - 1}) {
+		return x
+	}
+	if all := commonShape(x, constants).Count(); all < fewestInAll || all < fewestEach*x.Shape.Count() || x.mayExceedInt64() {
+		return x
+	}
+	limited := l.byInteger(graph.Min, l.byInteger(graph.Max, x.value, small.lo), small.hi)
+	return l.with(x, l.Convert(limited, graph.Float)).bounded(small)
 }
 
 // equalTexts compares positions among the texts of a constant.

@@ -37,6 +37,7 @@ var changes = map[string]map[string][]change{
 		"GroupNormalization": {{21, toInstanceNormalization}},
 		"Pad":                {{2, toPads}, {11, toInputs("pads", "value")}},
 		"PRelu":              {{7, toChannelSlopes}},
+		"QLinearConv":        {{always, fromQLinearConv}},
 		"QLinearMatMul":      {{always, fromQLinear("MatMul", 0, 2)}},
 		"Reshape":            {{5, toInputs("shape")}},
 		"Selu":               {{6, defaults(ir.Float("alpha", 1.6732), ir.Float("gamma", 1.0507))}},

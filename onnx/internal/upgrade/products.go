@@ -16,7 +16,7 @@ type productFinder struct {
 }
 
 func (r *rewriter) findProducts(g *ir.Graph) {
-	if !slices.ContainsFunc(g.Nodes, func(n ir.Node) bool { return n.Op == "MatMulInteger" }) {
+	if !slices.ContainsFunc(g.Nodes, func(n ir.Node) bool { return n.Op == "MatMulInteger" || n.Op == "ConvInteger" }) {
 		return
 	}
 	f := productFinder{r, map[string]*ir.Node{}, map[string]bool{}}
@@ -44,7 +44,10 @@ func (f *productFinder) producer(name, op string, inputs int) *edit {
 }
 
 // castProduct returns the MatMulInteger whose result, cast to float32, has the name.
-func (f *productFinder) castProduct(name string) *edit {
+func (f *productFinder) castProduct(name string) *edit { return f.cast(name, "MatMulInteger") }
+
+// cast is castProduct for any operator of two inputs or more.
+func (f *productFinder) cast(name, op string) *edit {
 	cast := f.producer(name, "Cast", 1)
 	if cast == nil {
 		return nil
@@ -52,7 +55,7 @@ func (f *productFinder) castProduct(name string) *edit {
 	if to := cast.index("to", ir.KindInt); to < 0 || cast.Attributes[to].Ints[0] != int64(ir.Float32) {
 		return nil
 	}
-	return f.producer(cast.Inputs[0], "MatMulInteger", 2)
+	return f.producer(cast.Inputs[0], op, 2)
 }
 
 func (f *productFinder) rewrite(e *edit) {
@@ -67,6 +70,8 @@ func (f *productFinder) rewrite(e *edit) {
 		if p := f.castProduct(e.Outputs[0]); p != nil {
 			one := e.scalar(1)
 			become(p, one, one)
+		} else if conv := f.cast(e.Outputs[0], "ConvInteger"); conv != nil {
+			e.becomeConv(conv)
 		}
 	case e.Op == "Mul" && len(e.Inputs) == 2:
 		// This is the product times (the scale of the row × the scale of the weights).

@@ -25,6 +25,7 @@ var quantizedChanges = map[string][]change{
 	"QLinearConcat":         {{always, fromQLinearConcat}},
 	"QGemm":                 {{always, fromQGemm}},
 	"DynamicQuantizeMatMul": {{always, fromDynamicQuantizeMatMul}},
+	"DynamicQuantizeLSTM":   {{always, fromDynamicQuantizeLSTM}},
 	"MatMulIntegerToFloat":  {{always, fromMatMulIntegerToFloat}},
 }
 

@@ -1,0 +1,115 @@
+package forward
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fastforward/fastforward/internal/testkit"
+)
+
+func seededRecurrent(in, hidden, gates int) Recurrent[float64] {
+	layer := func(seed, in int) Layer[float64] {
+		numbers := make([]float64, (in+1)*gates*hidden)
+		for i := range numbers {
+			numbers[i] = math.Sin(float64(seed + i*i))
+		}
+		return Layer[float64]{In: in, Out: gates * hidden, Weights: numbers[gates*hidden:], Bias: numbers[:gates*hidden]}
+	}
+	return Recurrent[float64]{Input: layer(1, in), State: layer(2, hidden)}
+}
+
+// nextByDefinition is a step of PyTorch's GRU or LSTM.
+func nextByDefinition(l Recurrent[float64], x, state []float64) []float64 {
+	hidden, next := l.State.In, slices.Clone(state)
+	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+	for j := range hidden {
+		part := func(l Layer[float64], x []float64, gate int) float64 {
+			o := gate*hidden + j
+			return testkit.Product(l.Weights[o*l.In:][:l.In], x[:l.In]) + l.Bias[o]
+		}
+		sum := func(gate int) float64 { return part(l.Input, x, gate) + part(l.State, state, gate) }
+		if len(state) == hidden {
+			n, z := math.Tanh(part(l.Input, x, 2)+sigmoid(sum(0))*part(l.State, state, 2)), sigmoid(sum(1))
+			next[j] = (1-z)*n + z*state[j]
+		} else {
+			next[hidden+j] = sigmoid(sum(1))*state[hidden+j] + sigmoid(sum(0))*math.Tanh(sum(2))
+			next[j] = sigmoid(sum(3)) * math.Tanh(next[hidden+j])
+		}
+	}
+	return next
+}
+
+func TestRecurrentLayers(t *testing.T) {
+	const in, hidden, steps = 2, 3, 4
+	x := []float64{0.5, -1, 2, 0.25, -0.75, 1, 0, 1.5}
+	for gates, add := range map[int]func(*Graph[float64], Value, Value, Recurrent[float64]) (Value, Value){3: (*Graph[float64]).GRU, 4: (*Graph[float64]).LSTM} {
+		l, width := seededRecurrent(in, hidden, gates), (gates-2)*hidden
+		whole := NewGraphOf[float64](Field{Name: "x", Width: in, Axis: "time"})
+		outputs, final := add(whole, whole.Input(), Value{}, l)
+		sequence, err := whole.BuildOutputs([]Output{{Name: "h", Value: outputs}, {Name: "final", Value: final}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, last := make([]float64, steps*hidden), make([]float64, width)
+		if err := sequence.RunFields([]Data{Floats("h", got), Floats("final", last)}, []Data{Floats("x", x).WithLengths([]int{steps})}); err != nil {
+			t.Fatal(err)
+		}
+
+		one := NewGraph[float64](in + width)
+		_, next := add(one, one.Slice(one.Input(), 0, in), one.Slice(one.Input(), in, in+width), l)
+		stream, err := one.Build(next)
+		if err != nil {
+			t.Fatal(err)
+		}
+		row, want := make([]float64, in+width), make([]float64, width)
+		for step := range steps {
+			want = nextByDefinition(l, x[step*in:], want)
+			if err := testkit.Within(got[step*hidden:][:hidden], want[:hidden], testkit.Absolute(1e-14)); err != nil {
+				t.Errorf("%d gates, step %d: %v", gates, step, err)
+			}
+			copy(row, x[step*in:][:in])
+			if err := stream.Run(row[in:], slices.Clone(row)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := testkit.SameBits(row[in:], last); err != nil {
+			t.Errorf("%d gates, step by step: %v", gates, err)
+		}
+		if count := testkit.Allocations(10, func() { _ = stream.Run(last, row) }); count != 0 {
+			t.Errorf("%d gates: a step allocates %d times", gates, count)
+		}
+	}
+}
+
+func TestRecurrentMistakes(t *testing.T) {
+	for mention, add := range map[string]func(g *Graph[float64]){
+		"3 hidden units need 12":         func(g *Graph[float64]) { g.LSTM(g.Input(), Value{}, seededRecurrent(2, 3, 3)) },
+		"a state of 3 elements, not 2":   func(g *Graph[float64]) { g.GRU(g.Input(), g.Input(), seededRecurrent(2, 3, 3)) },
+		"takes 5 inputs, but is given 2": func(g *Graph[float64]) { g.GRU(g.Input(), Value{}, seededRecurrent(5, 3, 3)) },
+	} {
+		g := NewGraph[float64](2)
+		if add(g); g.Err() == nil || !strings.Contains(g.Err().Error(), mention) {
+			t.Errorf("got %v, want an error that mentions %q", g.Err(), mention)
+		}
+	}
+}
+
+func TestRowsTakeTheirOwnBranches(t *testing.T) {
+	g := NewGraph[float32](2)
+	condition, x := g.Slice(g.Input(), 0, 1), g.Slice(g.Input(), 1, 2)
+	times := func(k float32) Value { return g.Dense(x, Layer[float32]{In: 1, Out: 1, Weights: []float32{k}}) }
+	n, err := g.Build(g.Select(condition, times(2), times(3)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ in, want []float32 }{
+		{[]float32{1, 5}, []float32{10}}, {[]float32{0, 6}, []float32{18}}, {[]float32{0, 1, -1, 2, 0, 3}, []float32{3, 4, 9}},
+	} {
+		got := make([]float32, len(c.want))
+		if err := n.Run(got, c.in); err != nil || !slices.Equal(got, c.want) {
+			t.Errorf("%v gives %v and error %v, want %v", c.in, got, err, c.want)
+		}
+	}
+}
