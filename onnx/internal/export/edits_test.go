@@ -27,7 +27,8 @@ func smallFiles(t testing.TB) (files [][]byte) {
 			files = append(files, save(t, compile(t, s.finish(t))))
 		}
 	}
-	s := newSampler[float32](1)
+	s := newSequenceSampler[float32](1)
+	s.output(s.Window(s.on(onSteps, graph.Float), graph.Sliding{Size: 3, Stride: 1, Dilation: 2, Before: 2, After: 2}))
 	for range 4 {
 		s.output(s.dense(true))
 	}

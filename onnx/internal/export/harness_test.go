@@ -144,8 +144,10 @@ func runAt[T dot.Float](n *forward.Network[T], ids int, lengths [rows]int) (inpu
 func run[T dot.Float](t testing.TB, n *forward.Network[T]) []column[T] {
 	t.Helper()
 	_, outputs, err := runAt(n, 7, [rows]int{3, 0, 1, 7, 2})
-	if err != nil { // A real model may need longer rows, and smaller ids.
-		_, outputs, err = runAt(n, 2, [rows]int{9, 12, 8, 20, 10})
+	for _, lengths := range [][rows]int{{9, 12, 8, 20, 10}, {4, 6, 5, 3, 6}} {
+		if err != nil { // A real model may need other lengths, and smaller ids.
+			_, outputs, err = runAt(n, 2, lengths)
+		}
 	}
 	must(t, err)
 	return outputs
