@@ -109,5 +109,5 @@ func describe[T dot.Float](src source, s network.Settings) (*graph.Graph[T], Pre
 	if err := src.readExternal(src.external); err != nil {
 		return nil, 0, err
 	}
-	return lower.Model[T](export.WithInfinitiesAsConstants(src.Model), src.bytes, s.Lengths)
+	return lower.Model[T](src.Model, src.bytes, s.Lengths)
 }

@@ -43,35 +43,6 @@ func Restore[T dot.Float](m *ir.Model, fileBytes int64) (g *graph.Graph[T], floa
 	return restored, b.float
 }
 
-// WithInfinitiesAsConstants returns m ready to be lowered. The lowering takes an
-// initializer that is not finite for a damaged weight, but a network's weights
-// were checked before it was saved: such a tensor is a bound or a mask.
-func WithInfinitiesAsConstants(m *ir.Model) *ir.Model {
-	if m.Producer != ownDomain {
-		return m
-	}
-	changed := *m
-	changed.Initializers, changed.Nodes = nil, nil
-	for _, t := range m.Initializers {
-		if isFinite(&t) {
-			changed.Initializers = append(changed.Initializers, t)
-		} else {
-			changed.Nodes = append(changed.Nodes, ir.Node{Op: "Constant", Outputs: []string{t.Name}, Attributes: []ir.Attribute{ir.TensorAttribute("value", &t)}})
-		}
-	}
-	changed.Nodes = append(changed.Nodes, m.Nodes...)
-	return &changed
-}
-
-func isFinite(t *ir.Tensor) bool {
-	for i := 0; t.Type.IsFloat() && i < int(t.Elements()); i++ {
-		if !graph.IsFinite(t.Type.Float(t.Data, i)) {
-			return false
-		}
-	}
-	return true
-}
-
 // foreign is the panic that ends [Restore]. It is no error: the file is then lowered like any other.
 type foreign struct{}
 

@@ -160,6 +160,7 @@ func TestOperatorsWithInfinitiesLoad(t *testing.T) {
 	s := newSampler[float32](1)
 	bounds := s.Literal(1, float32(math.Inf(1)), float32(math.NaN()))
 	s.output(s.Combine(graph.Greater, s.Slice(s.values[0], 0, 3), bounds))
+	s.output(s.Lookup(s.Floats(graph.Literal, 1, float32(math.NaN())), s.positions(1, 1)))
 	n := compile(t, s.finish(t))
 	compare(t, run(t, load[float32](t, withoutMetadata(t, save(t, n)))), run(t, n), 0)
 }

@@ -85,7 +85,7 @@ func product(dims []int) int {
 func newWriter[T dot.Float](g *graph.Graph[T]) *writer[T] {
 	float := ir.FloatType[T]()
 	return &writer[T]{
-		Model: ir.Model{Producer: ownDomain, Opsets: map[string]int64{"": opset}},
+		Model: ir.Model{Producer: ir.OwnProducer, Opsets: map[string]int64{"": opset}},
 		notes: metadata{header: header{format, float == ir.Float64}, Parameters: map[string]parameterNote{}},
 		g:     g, float: float, kinds: kinds[T](), forms: allForms[T](),
 		values: make([]value, len(g.Nodes)), inLoop: g.InLoop(), stored: make([]storedParameter, len(g.Parameters)),

@@ -29,6 +29,9 @@ type Model struct {
 	Producer  string
 }
 
+// OwnProducer is the Producer of the files that package export writes.
+const OwnProducer = "fastforward"
+
 // Graph is a model's graph, or the body of a node such as If. A body may also
 // read the names of the graphs around it.
 type Graph struct {

@@ -109,7 +109,7 @@ func sinh(c *call, x graph.Value) graph.Value {
 func pRelu(c *call) *tensor {
 	x, slope := c.in[0], c.in[1]
 	checkFloats(x, slope)
-	checkUndamaged(slope)
+	c.checkUndamaged(slope)
 	sym.CheckFits(slope.Shape, x.Shape)
 	return c.elementwise(x.elem, func(v ...graph.Value) graph.Value {
 		return c.Select(c.isNegative(v[0]), c.Combine(graph.Mul, v[0], v[1]), v[0])

@@ -12,7 +12,7 @@ import (
 
 func pow(c *call) *tensor {
 	base, exponent := c.in[0], c.in[1]
-	checkUndamaged(base, exponent)
+	c.checkUndamaged(base, exponent)
 	uniform := exponent.isConstant() && !exponent.IsEmpty() && exponent.repeatsEvery(1, exponent.Width)
 	if base.isWhole() {
 		return c.integerPower(base, exponent, uniform)

@@ -103,7 +103,7 @@ func (l *lowerer) eachOnGrid(x *tensor, g grid, f func(element, scale, zero floa
 }
 
 func (l *lowerer) quantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
-	checkUndamaged(x)
+	l.checkUndamaged(x)
 	limits, levels := rangeOf(elem), &constant{name: x.stored.name, origin: x.stored.origin, format: ir.Int32}
 	l.eachOnGrid(x, g, func(v, scale, zero float64) {
 		level := nearestStep(v, scale) + zero

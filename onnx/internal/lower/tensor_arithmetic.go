@@ -48,7 +48,7 @@ func (l *lowerer) arithmetic(op graph.Operator, a, b *tensor) *tensor {
 		}
 	}
 	if op != graph.Min && op != graph.Max {
-		checkUndamaged(a, b)
+		l.checkUndamaged(a, b)
 	}
 	if op == graph.Add || op == graph.Mul {
 		a, b = l.trainedAfterLayer(op, a, b), l.trainedAfterLayer(op, b, a)

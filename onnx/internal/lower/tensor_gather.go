@@ -67,7 +67,7 @@ func (l *lowerer) lookup(table, ids *tensor) *tensor {
 	if table.IsEmpty() {
 		panic(fail.Invalid("it looks up ids in an empty table"))
 	}
-	role := table.tableRole()
+	role := l.tableRole(table)
 	parameter := l.parameter(table, commonType(table), role, int(table.Shape[0].N))
 	out := ids.Placement
 	out.Shape = append(slices.Clone(out.Shape), sym.One)
@@ -78,11 +78,11 @@ func (l *lowerer) lookup(table, ids *tensor) *tensor {
 
 // tableRole takes initializers for embeddings. A table with an infinity is one of
 // bounds or masks, and NaN is deliberate unless training could have put it there.
-func (t *tensor) tableRole() graph.Role {
+func (l *lowerer) tableRole(t *tensor) graph.Role {
 	switch {
 	case !t.elem.IsFloat():
 		return graph.Literal
-	case t.stored.origin == initializer && t.summary().hasNaN:
+	case l.canBeDamaged(t) && t.summary().hasNaN:
 		panic(fail.Invalid("%s holds NaN", t.describe()))
 	case !t.isFinite():
 		return graph.Literal

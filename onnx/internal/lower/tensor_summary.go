@@ -75,10 +75,16 @@ func (t *tensor) checkFinite() {
 	}
 }
 
-// checkUndamaged is checkFinite for any operand of arithmetic. Only an initializer can be damaged.
-func checkUndamaged(operands ...*tensor) {
+// canBeDamaged tells of an initializer, unless Save wrote it. A network's weights
+// have been checked, so what is not finite in such a file is a bound or a mask.
+func (l *lowerer) canBeDamaged(t *tensor) bool {
+	return t.isConstant() && t.stored.origin == initializer && l.model.Producer != ir.OwnProducer
+}
+
+// checkUndamaged is checkFinite for any operand of arithmetic.
+func (l *lowerer) checkUndamaged(operands ...*tensor) {
 	for _, t := range operands {
-		if t.isConstant() && t.stored.origin == initializer && !t.summary().isMask {
+		if l.canBeDamaged(t) && !t.summary().isMask {
 			t.checkFinite()
 		}
 	}
