@@ -26,9 +26,9 @@ func fieldForms[T dot.Float]() []form[T] {
 		{"AsInt64(x) = Cast(x, to=INT64)", cast(ir.Int64)},
 		{"as_bool(x) = Cast(x, to=BOOL)", cast(ir.Bool)},
 		{"InputAsFloat(x) = Cast(x, to=T)", func(c *call[T]) tensor {
-			x := c.at(0, computed, runsFirst).typed(graph.Float)
-			require(c.isInput[c.node.Inputs[0]])
-			x.elem = c.float
+			x := c.at(0, computed, runsFirst)
+			require(x.uncast)
+			x.elem, x.uncast = c.float, false
 			return x
 		}},
 		{"StepsFirst(x) = Transpose(x, perm=@)", func(c *call[T]) tensor {
@@ -136,8 +136,8 @@ func (r *reader[T]) readInputs(inputs []ir.ValueInfo) {
 			t.dims, width = append(t.dims, int(size)), width*size
 		}
 		t.value = r.input(declared, note, int(width))
+		t.uncast = t.value.Type() == graph.Float && t.elem != r.float
 		r.define(declared.Name, t)
-		r.isInput[declared.Name] = true
 	}
 }
 
@@ -204,7 +204,7 @@ func (r *reader[T]) readOutputs(declared []ir.ValueInfo) (outputs []graph.Output
 	require(len(declared) == len(r.notes.Outputs))
 	for i, info := range declared {
 		t := r.lookUp(info.Name)
-		require((t.stage == computed || t.stage == runsFirst) && t.isWhole())
+		require((t.stage == computed || t.stage == runsFirst) && t.isWhole() && !t.uncast)
 		out := graph.Output{Name: fieldName(info.Name, r.notes.Outputs[i].Name), Value: t.value, Type: r.fieldType(t.elem)}
 		if t.stage == runsFirst {
 			out.Runs = t.dims[0]

@@ -27,7 +27,7 @@ func (w *writer[T]) indexed(name string, at value, result graph.Type) (formName,
 // positions returns that operand. A guard is only for floats, and floats always need it.
 func (c *call[T]) positions(i int, guarded bool, result graph.Type) tensor {
 	at := c.at(i, computed)
-	require(len(at.dims) > 0 && guarded == (result == graph.Float && at.value.Type() == graph.Float))
+	require(len(at.dims) > 0 && !at.uncast && guarded == (result == graph.Float && at.value.Type() == graph.Float))
 	require(guarded && at.elem == c.float || !guarded && at.elem == ir.Int64)
 	return at
 }

@@ -16,7 +16,6 @@ type reader[T dot.Float] struct {
 	forms      map[string]form[T]
 	functions  map[string]function
 	tensors    map[string]tensor
-	isInput    map[string]bool
 	scope      *ir.Node     // the recurrence whose body is being read, if any
 	axes       []graph.Axis // for each of those in the metadata, from 1
 	parameters map[levels]int
@@ -36,6 +35,8 @@ type tensor struct {
 	elem  ir.Type
 	value graph.Value
 	scope *ir.Node
+	// uncast marks an input that the network holds as floats. Nothing may read it before its Cast.
+	uncast bool
 
 	levels                 // if stored, dequantized or rounded
 	source  *tensor        // the floats that dequantized weights are a copy of
@@ -66,7 +67,7 @@ const (
 func readForms[T dot.Float](b *builder[T], m *ir.Model, encoded []byte) *graph.Graph[T] {
 	r := &reader[T]{
 		builder: b, opsets: m.Opsets, forms: allForms[T](),
-		functions: map[string]function{}, tensors: map[string]tensor{}, isInput: map[string]bool{}, parameters: map[levels]int{},
+		functions: map[string]function{}, tensors: map[string]tensor{}, parameters: map[levels]int{},
 	}
 	require(json.Unmarshal(encoded, &r.notes) == nil)
 	for i := range m.Functions {

@@ -88,6 +88,15 @@ func TestOperatorsCount(t *testing.T) {
 	}
 }
 
+func TestMetadataCannotRoundIntegers(t *testing.T) {
+	s := newSampler[float32](1)
+	s.output(s.values[1])
+	m := decode(t, save(t, compile(t, s.finish(t))))
+	if !inMetadata(`"name":"ids"`, `"name":"ids","asFloat":true`)(m) || restore[float32](m) != nil {
+		t.Error("integers that the operators keep exact would pass through floats")
+	}
+}
+
 // Tools rename nodes and values, fix the batch and change weights. None of that costs a layer its arithmetic.
 func TestHarmlessEditsKeepArithmetic(t *testing.T) {
 	for _, file := range [][]byte{
