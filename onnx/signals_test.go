@@ -106,6 +106,16 @@ func TestQuantizedLSTMHasItsWeightsWidened(t *testing.T) {
 	checkClose(t, run(t, load[float64](t, quantized).Network, in), run(t, load[float64](t, plain).Network, in), 0, 0)
 }
 
+func TestWeightsOfSignalLayers(t *testing.T) {
+	m := load[float64](t, model(19, batch, 2, 3).floats("k", dims{1, 2, 2}, 1, 2, 3, 4).op("c = Conv x k").op("s = Transpose c", intList("perm", 2, 0, 1)).
+		floats("w", dims{1, 1, 1}, 5).floats("r", dims{1, 1, 1}, 6).floats("b", dims{1, 2}, 7, 8).op("y = RNN s w r b"))
+	weights, err := m.Weights()
+	must(t, err)
+	checkClose(t, weights, row{1, 3, 2, 4, 5, 7, 6, 8}, 0, 0)
+	must(t, m.SetWeights(row{0, 1, 0, 0, 0.5, 0, 1, 0}))
+	checkClose(t, run(t, m.Network, row{9, 9, 9, 1, 2, 9}), row{math.Tanh(0.5), math.Tanh(1 + math.Tanh(0.5))}, 1e-15, 0)
+}
+
 func TestSignalRefusals(t *testing.T) {
 	kernel := func(s *sketch, d ...int64) *sketch { return s.floats("w", d, ones(4)...).op("y = Conv x w") }
 	checkRefused(t, kernel(model(19, batch, 1, 3, 3), 1, 1, 2, 2), "Conv", "as over an image")

@@ -106,3 +106,11 @@ func printableName(n *ir.Node) string {
 	quoted := strconv.Quote(fmt.Sprintf("%.80s", operatorName(n)))
 	return quoted[1 : len(quoted)-1]
 }
+
+// hasOperator reports whether g or one of its subgraphs has one of some operators.
+func hasOperator(g *ir.Graph, ops ...string) bool {
+	return slices.ContainsFunc(g.Nodes, func(n ir.Node) bool {
+		return slices.Contains(ops, n.Op) ||
+			slices.ContainsFunc(n.Attributes, func(a ir.Attribute) bool { return a.Graph != nil && hasOperator(a.Graph, ops...) })
+	})
+}

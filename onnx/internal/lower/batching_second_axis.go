@@ -12,14 +12,6 @@ import (
 
 func hasRecurrentLayer(g *ir.Graph) bool { return hasOperator(g, "LSTM", "GRU", "RNN") }
 
-// hasOperator reports whether g or one of its subgraphs has one of some operators.
-func hasOperator(g *ir.Graph, ops ...string) bool {
-	return slices.ContainsFunc(g.Nodes, func(n ir.Node) bool {
-		return slices.Contains(ops, n.Op) ||
-			slices.ContainsFunc(n.Attributes, func(a ir.Attribute) bool { return a.Graph != nil && hasOperator(a.Graph, ops...) })
-	})
-}
-
 // secondAxisBatchings lists the batchings of inputs of fixed shapes in which some have the batch second, and the others first.
 func secondAxisBatchings(inputs []input) (list []batching) {
 	const mostTies = 4 // inputs such as [2,2,8], for which both axes are tried
