@@ -81,6 +81,12 @@ func (w *Worker[T]) readInputs() bool {
 			w.places[i] = nil
 			continue
 		}
+		// The usual case is spelled out: copying windows would cost more than looking up a row.
+		if in := &c.In[i]; in.Type == n.Type && n.Type != graph.Text && in.Stride == n.Width && n.Domain.IsRow() {
+			words := w.plan.places[i].words
+			w.places[i] = unsafe.Slice((*T)(in.First), (w.firstRow+w.rows)*words)[w.firstRow*words:]
+			continue
+		}
 		v := w.windowOn(&c.In[i], n)
 		if w.bind(i, v, n.Type); v.rows > 0 && !v.suits(n.Type) && !w.read(i, v, n.Type) {
 			w.locate(n.Domain)
