@@ -1,4 +1,5 @@
-// Package forward runs fully connected neural networks.
+// Package forward runs neural networks of dense layers: on a row, on each step of
+// it with attention between them, on a window of steps, or on a step and a state.
 //
 // Describe a stack of layers to [New] or [FromFlat], or anything else to a
 // [Graph]. Call [Network.Run] on any number of rows of floats, or

@@ -132,7 +132,7 @@ func (s settings) publish(w io.Writer, name, text string) error {
 	if heldToAVX2() {
 		name += "-avx2"
 	}
-	if _, err := fmt.Fprintf(w, "### %s\n\n%s\n", name, text); err != nil || s.page == "" {
+	if _, err := fmt.Fprintf(w, "### %s\n\n%s\n", name, text); err != nil || s.page == "" || name == "setting-avx2" {
 		return err
 	}
 	return replaceSection(s.page, name, text)

@@ -1,4 +1,4 @@
-// Ffwd runs, checks, inspects, times, quantises and trains fully connected neural networks.
+// Ffwd runs, checks, inspects, times, quantises and trains neural networks of dense layers.
 //
 //	ffwd run model.onnx input.csv -o output.csv
 //	ffwd check model.onnx input.csv expected.csv
@@ -39,7 +39,7 @@ type commandLine struct {
 	Version kong.VersionFlag `help:"Show the version."`
 }
 
-const description = `Run fully connected neural networks from ONNX and safetensors files, and text models from their folders.
+const description = `Run neural networks from ONNX and safetensors files, and text models from their folders.
 
 Examples:
 
