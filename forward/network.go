@@ -52,7 +52,7 @@ func (n *Network[T]) Run(out, in []T) error { return (*network.Network[T])(n).Ru
 //
 // An input that is given for one row only is shared by all the rows, as a user is
 // by the items to be scored, and what depends on it alone is computed once. An
-// input that no output depends on may be left out.
+// input that no output depends on may be left out, unless the model limits its length.
 //
 // An input with an open axis needs [Data.WithLengths]. [Network.OutputSize] tells
 // how long the slice of an output with one must be.

@@ -225,6 +225,44 @@ func TestWrongLengths(t *testing.T) {
 	}
 }
 
+func TestSlicesThatDoNotFitSequences(t *testing.T) {
+	g := NewGraphOf[float32](Field{Name: "x", Width: 1, Axis: "steps"})
+	x := g.Field("x")
+	n, err := g.BuildOutputs([]Output{{Name: "a", Value: g.ReduceSteps(Sum, x)}, {Name: "b", Value: x}, {Name: "c", Value: g.ReduceSteps(Mean, x)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	memory, noSteps := make([]float32, 4), Floats[float32]("x", nil).WithLengths([]int{0, 0, 0})
+	for want, call := range map[string][2][]Data{
+		`"c" overlaps "a"`:         {{Floats("a", memory[:3]), Floats("b", memory[1:1]), Floats("c", memory[1:])}, {noSteps}},
+		"but no lengths":           {{Floats("a", memory[:0]), Floats("b", memory[:0]), Floats("c", memory[:0])}, {Floats("x", memory).WithLengths(nil)}},
+		"which only an input with": {{Floats("b", memory[:0]).WithLengths([]int{0, 0, 0})}, {noSteps}},
+	} {
+		if err := n.RunFields(call[0], call[1]); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got error %v, want %s", err, want)
+		}
+	}
+}
+
+func TestLongChainsOfAxesAreBuiltQuickly(t *testing.T) {
+	n := onTokens(t, func(g *Graph[float32]) Value {
+		x := g.Convert(g.Field("ids"), Float)
+		for range 60 {
+			x = g.Windows(g.JoinSteps(x, x), Window{Size: 1, Stride: 2})
+		}
+		return x
+	}, WithLength("ids", 2))
+	wantSameBits(t, "every other step, twice over", outputOf(t, n, []float32{3, 4}), []float32{3, 3})
+}
+
+func TestOneStepOfALookupChecksEveryID(t *testing.T) {
+	n := onTokens(t, func(g *Graph[float32]) Value { return g.Step(g.Lookup(g.Field("ids"), []float32{1, 2}, 1), -1) })
+	err := n.RunFields([]Data{Floats("output", []float32{0})}, []Data{Ints("ids", []int64{0, 5, 1}).WithLengths([]int{3})})
+	if err == nil || !strings.HasPrefix(err.Error(), "row 0, ids[1]: 5") {
+		t.Errorf("got error %v", err)
+	}
+}
+
 func TestFixedLength(t *testing.T) {
 	describe := func(g *Graph[float32]) Value { return encoder(g, 8) }
 	n := onTokens(t, describe, WithLength("ids", 3))

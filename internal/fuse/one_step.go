@@ -56,10 +56,11 @@ func (s *narrowing[T]) takesTheStep(n *graph.Node) bool {
 	return ok && position == s.position
 }
 
-// narrows reports whether the narrow form of node i is computed by itself. Otherwise it is taken from the whole one.
+// narrows reports whether the narrow form of node i is computed by itself. Otherwise it is taken from
+// the whole one, as that of a lookup is: a bad id or too long a row must fail whichever step is read.
 func (s *narrowing[T]) narrows(i int) bool {
 	n := &s.Nodes[i]
-	return n.Domain.IsPairs() || !s.needsWhole[i] && n.Kind != graph.Input &&
+	return n.Domain.IsPairs() || !s.needsWhole[i] && n.Kind != graph.Input && n.Kind != graph.Lookup &&
 		(!n.Kind.IsAlongAxis() || n.Kind == graph.Mix || n.Kind == graph.ReduceSteps)
 }
 

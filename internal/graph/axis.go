@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/fastforward/fastforward/dot"
 )
 
 // An Axis is a sequence of steps within a row, such as the tokens of a text. It
@@ -68,17 +70,36 @@ func (g *Graph[T]) FixedLength(a Axis) (steps int, isFixed bool) {
 	if a == 0 {
 		return 1, true
 	}
-	info, sum := g.Axis(a), 0
-	for _, from := range info.From {
-		if steps, isFixed = g.FixedLength(from); !isFixed {
-			return 0, false
-		}
-		sum += steps
-	}
-	if info.Given {
+	if g.GivenAxis(a) != 0 {
 		return 0, false
 	}
-	return info.Length(sum), true
+	return fromEarlierAxes(g, a, func(_ Axis, info *AxisInfo, from []int) int {
+		sum := 0
+		for _, steps := range from {
+			sum += steps
+		}
+		if info.Given {
+			return 0 // a does not depend on it
+		}
+		return info.Length(sum)
+	}), true
+}
+
+// fromEarlierAxes works out a fact of each axis up to a from those of its From, and
+// returns that of a. A recursion would take exponential time on a chain of x joined to x.
+func fromEarlierAxes[T dot.Float, Fact int | Axis](g *Graph[T], a Axis, fact func(Axis, *AxisInfo, []Fact) Fact) Fact {
+	if len(g.Axis(a).From) == 0 {
+		return fact(a, g.Axis(a), nil)
+	}
+	facts, from := make([]Fact, a+1), []Fact(nil)
+	for each := Axis(1); each <= a; each++ {
+		from = from[:0]
+		for _, earlier := range g.Axis(each).From {
+			from = append(from, facts[earlier])
+		}
+		facts[each] = fact(each, g.Axis(each), from)
+	}
+	return facts[a]
 }
 
 // TakesKnownSteps reports whether n is a TakeSteps at constant positions that every row has.
@@ -94,15 +115,15 @@ func (g *Graph[T]) TakesKnownSteps(n *Node) bool {
 
 // GivenAxis returns the first of the Given axes that a's length depends on, or 0.
 func (g *Graph[T]) GivenAxis(a Axis) Axis {
-	if a == 0 || g.Axis(a).Given {
-		return a
+	if a == 0 {
+		return 0
 	}
-	for _, from := range g.Axis(a).From {
-		if given := g.GivenAxis(from); given != 0 {
-			return given
+	return fromEarlierAxes(g, a, func(each Axis, info *AxisInfo, from []Axis) Axis {
+		if info.Given {
+			return each
 		}
-	}
-	return 0
+		return cmp.Or(from...)
+	})
 }
 
 // NeededAxes returns, in order, the axes whose lengths it takes to compute the outputs.
@@ -114,8 +135,10 @@ func (g *Graph[T]) NeededAxes() (axes []Axis) {
 		}
 	}
 	for a := Axis(len(g.Axes)); a > 0; a-- {
-		// A loader that has relied on the limits of an axis may have left no node of it.
-		if info := g.Axis(a); needed[a] || info.Least == info.Most || info.Given && (info.Least > 0 || info.Most < MaxSteps) {
+		// A loader may have relied on an axis having one length, or on the limits
+		// of an input's, and left no node of it. Each call must still check them.
+		info := g.Axis(a)
+		if isRelied := info.Least == info.Most || info.Given && (info.Least > 0 || info.Most < MaxSteps); needed[a] || isRelied {
 			axes = append(axes, a)
 			for _, from := range g.Axis(a).From {
 				needed[from] = true
@@ -141,6 +164,9 @@ func (g *Graph[T]) describe(a AxisInfo) string {
 	}
 	if a.Cap > 0 {
 		text = fmt.Sprintf("min(%s,%d)", text, a.Cap)
+	}
+	if len(text) > 80 { // Names are made of names, and could double at each join.
+		return fmt.Sprint("axis ", len(g.Axes)+1)
 	}
 	return text
 }

@@ -3,6 +3,7 @@ package graph
 import (
 	"errors"
 	"fmt"
+	"math"
 )
 
 // InputSteps adds an input with width elements for each step of an axis. See [Field] for runs.
@@ -102,6 +103,9 @@ func (b *Builder[T]) Window(x Value, s Sliding) Value {
 	}
 	if min(s.Size, s.Stride, s.Dilation) < 1 || max(times(s.Size, s.Dilation), s.Before, -s.Before, s.After, -s.After) > MaxSteps {
 		return b.Fail(fmt.Errorf("%+v is not a window", s))
+	}
+	if x.elements == Int && !(s.Fill >= math.MinInt64 && s.Fill < math.MaxInt64) {
+		return b.Fail(fmt.Errorf("integers cannot be padded with %v", s.Fill))
 	}
 	span := (s.Size-1)*s.Dilation + 1
 	axis := b.DerivedAxis(AxisInfo{From: []Axis{x.domain.Inner}, Plus: s.Before + s.After - span + s.Stride, Stride: s.Stride})

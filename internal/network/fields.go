@@ -124,8 +124,8 @@ func (n *Network[T]) bind(side string, columns []plan.Column, ports []graph.Port
 		return 0, fmt.Errorf("%s %q is given twice", side, d.name)
 	case (d.kind == graph.Text) != (ports[i].Type == graph.Text):
 		return 0, fmt.Errorf("%s %q is of type %v, but its slice is of type %v", side, d.name, ports[i].Type, d.kind)
-	case d.hasLengths && ports[i].Axis == "":
-		return 0, fmt.Errorf("%s %q is given with lengths, but has no open axis", side, d.name)
+	case d.hasLengths && (ports[i].Axis == "" || side == "output"):
+		return 0, fmt.Errorf("%s %q is given with lengths, which only an input with an open axis takes", side, d.name)
 	case d.kind == graph.Float && uintptr(d.size) != unsafe.Sizeof(T(0)):
 		return 0, fmt.Errorf("%s %q is given as float%d, but the network computes in %T", side, d.name, 8*d.size, T(0))
 	}
@@ -149,10 +149,8 @@ func (c *caller[T]) checkApart(out, in []Data) error {
 	for j := range in {
 		d := &in[j]
 		i := sort.Search(len(out)-1, func(i int) bool { return out[c.order[i]].end() > d.start() })
-		for ; i < len(out) && out[c.order[i]].start() < d.end(); i++ { // more than once only past an empty output
-			if nearest := &out[c.order[i]]; nearest.overlaps(d) {
-				return overlapError(nearest, d)
-			}
+		if nearest := &out[c.order[i]]; nearest.overlaps(d) {
+			return overlapError(nearest, d)
 		}
 	}
 	return nil

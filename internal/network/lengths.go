@@ -127,6 +127,9 @@ func (n *Network[T]) readLengths(c *caller[T], m *measure, d *Data, input int) e
 	if len(lengths) != m.rows && len(lengths) != 1 {
 		return fmt.Errorf("input %q has %d lengths, but needs one for each of the %d rows, or one that all share", port.Name, len(lengths), m.rows)
 	}
+	if len(lengths) == 0 && d.length > 0 {
+		return fmt.Errorf("input %q has %d elements, but no lengths", port.Name, d.length)
+	}
 	if len(lengths) != m.rows {
 		c.shared[input] = 1
 	}
@@ -170,7 +173,7 @@ func (n *Network[T]) checkSize(c *caller[T], m *measure, d *Data, input int) err
 	mayShare := axis == 0 || c.shared[n.inputIndex[from.Name]] != 0
 	switch have, want := float64(d.length), n.elements(c, port, m.sound()); {
 	case have == want && m.fault == nil:
-	case mayShare && (m.rows == 0 || m.sound() > 0 && have == n.elements(c, port, 1)):
+	case mayShare && (m.rows == 0 && axis != 0 || (axis == 0 || m.sound() > 0) && have == n.elements(c, port, 1)):
 		c.shared[input] = 1
 	case m.fault == nil:
 		return fmt.Errorf("input %q has %d elements, but these %d rows need %.0f", port.Name, d.length, m.rows, want)

@@ -121,8 +121,9 @@ func columnsOfRows[T dot.Float](columns []plan.Column, ports []graph.Port, rows 
 func (n *Network[T]) runFixed(c *caller[T], p *plan.Plan[T], weights *plan.Weights[T], rows int) error {
 	if n.axes != nil {
 		m := measure{rows: rows}
-		if _ = n.deriveLengths(c, &m); m.fault != nil { // its error is about given axes
-			return m.fault
+		_ = n.deriveLengths(c, &m) // It returns an error only for a given axis, and there is none.
+		if m.fault != nil {
+			return PublishRowError(m.fault)
 		}
 	}
 	return n.run(c, p, weights, rows)

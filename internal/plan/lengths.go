@@ -94,3 +94,28 @@ func (p *Program[T]) StepLimit() int {
 	}
 	return min(graph.MaxSteps, maxWords/2/words)
 }
+
+// WorthSharing is [Plan.WorthSharing] for a call, whose rows may have steps.
+func (c *Call[T]) WorthSharing(rows int) bool {
+	return c.Plan.WorthSharing(rows) || c.Plan.workloads != nil && c.flops(0, rows) >= 2*minSharedFLOPs
+}
+
+// taskRowsBySteps is taskRows for rows with steps. It returns 0 if the tasks
+// would be so uneven that it is better to share each layer and each attention.
+func (c *Call[T]) taskRowsBySteps(rows, threads int) int {
+	var words int64
+	for row := range rows {
+		words += c.stepWords(row)
+	}
+	tasks := threads * int(min(words/max(c.Plan.blockWords, 1)/int64(threads)+1, 8))
+	if c.Plan.once != nil {
+		tasks = threads
+	}
+	each, all := pieces(rows, tasks), c.flops(0, rows)
+	for from := 0; from < rows; from += each {
+		if c.flops(from, min(from+each, rows)) > 1.25*all/float64(threads) {
+			return 0
+		}
+	}
+	return each
+}

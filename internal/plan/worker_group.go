@@ -24,11 +24,6 @@ func threadsFor(flopsPerRow int64, rows int) int {
 // WorthSharing reports whether a [WorkerGroup] would use more than one goroutine for some rows.
 func (p *Plan[T]) WorthSharing(rows int) bool { return threadsFor(p.flops, rows) > 1 }
 
-// WorthSharing is [Plan.WorthSharing] for a call, whose rows may have steps.
-func (g *Call[T]) WorthSharing(rows int) bool {
-	return g.Plan.WorthSharing(rows) || g.Plan.workloads != nil && g.flops(0, rows) >= 2*minSharedFLOPs
-}
-
 // A WorkerGroup shares one call between goroutines: by blocks of rows when there are
 // many, and else by runs of the outputs of each large layer.
 type WorkerGroup[T dot.Float] struct {
@@ -117,26 +112,6 @@ func (p *Plan[T]) taskRows(rows, threads int) int {
 	}
 	tiles := max(4, p.flops/flopsPerTile, int64(rows/(8*threads*minTaskRows)))
 	return int(min(int64(longest), tiles*minTaskRows))
-}
-
-// taskRowsBySteps is taskRows for rows with steps. It returns 0 if the tasks
-// would be so uneven that it is better to share each layer and each attention.
-func (g *Call[T]) taskRowsBySteps(rows, threads int) int {
-	var words int64
-	for row := range rows {
-		words += g.stepWords(row)
-	}
-	tasks := threads * int(min(words/max(g.Plan.blockWords, 1)/int64(threads)+1, 8))
-	if g.Plan.once != nil {
-		tasks = threads
-	}
-	each, all := pieces(rows, tasks), g.flops(0, rows)
-	for from := 0; from < rows; from += each {
-		if g.flops(from, min(from+each, rows)) > 1.25*all/float64(threads) {
-			return 0
-		}
-	}
-	return each
 }
 
 func (j *rowsJob[T]) Do(member, task int) {
