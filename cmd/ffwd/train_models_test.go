@@ -19,6 +19,8 @@ func whyUntrainable(model *forward.Network[float32], name string) string {
 	switch {
 	case strings.Contains(name, "int8"):
 		return "is quantised"
+	case slices.ContainsFunc(structure(model).Nodes, func(n graph.Node) bool { return n.Kind == graph.Recur }):
+		return "a recurrence has no gradient"
 	case !slices.ContainsFunc(model.Signature().Outputs, func(f forward.Field) bool { return f.Type == forward.Float }):
 		return "no output of floats"
 	case !slices.ContainsFunc(structure(model).Nodes, func(n graph.Node) bool { return n.Kind == graph.Dense || n.Kind == graph.Lookup }):
