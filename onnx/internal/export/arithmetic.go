@@ -12,7 +12,10 @@ import (
 
 // nanGuard is NaN where x has one along its last axis, and else +0: subtracting it
 // changes nothing else. ONNX leaves NaN open for operators that compare.
-const nanGuard = "ReduceSum(Where(IsNaN(x), x, 0), [-1])"
+const nanGuard = "ReduceSum(Where(IsNaN(x), x, 0), " + lastAxis + ")"
+
+// lastAxis is that of x, counted from the front. On an empty batch, ONNX Runtime (1.24) does not reduce a negative axis.
+const lastAxis = "Sub(Shape(Shape(x)), [1])"
 
 func applyKind[T dot.Float]() kind[T] {
 	k := kind[T]{write: func(w *writer[T], n *graph.Node, in []value) value {
@@ -147,7 +150,7 @@ func reductionReader[T dot.Float](read func(c *call[T], r graph.Reduction) tenso
 func reduceKind[T dot.Float]() kind[T] {
 	read := reductionReader(func(c *call[T], r graph.Reduction) tensor {
 		x, axis := c.in(0), c.integer(1)
-		axis += len(x.dims)
+		axis -= x.rank
 		require(axis >= 0 && axis < len(x.dims))
 		dims := slices.Clone(x.dims)
 		dims[axis] = 1
@@ -158,10 +161,10 @@ func reduceKind[T dot.Float]() kind[T] {
 			name := reductionName(n.Reduction, n.Type)
 			if n.Stride == 1 {
 				x := w.cut(in[0], n.Group)
-				return x.as(w.call(name, x.name, w.list(-1)), withLast(x.dims, 1)...)
+				return x.as(w.call(name, x.name, w.list(x.lastAxis())), withLast(x.dims, 1)...)
 			}
 			x := w.view(in[0], n.Width/n.Stride, n.Group, n.Stride)
-			return x.as(w.call(name, x.name, w.list(-2)), n.Width/n.Stride, 1, n.Stride)
+			return x.as(w.call(name, x.name, w.list(x.lastAxis()-1)), n.Width/n.Stride, 1, n.Stride)
 		},
 		[]form[T]{
 			{"sum(x, axis) = ReduceSum(x, axis)", read(graph.Sum, graph.Float, graph.Int)},
@@ -222,7 +225,8 @@ func matMulKind[T dot.Float]() kind[T] {
 		},
 		[]form[T]{
 			{"matmul(x, z) = MatMul(x, z)", read(false)},
-			{"matmul_transposed(x, z) = MatMul(x, Transpose(z, perm=@))", read(true)},
+			// Next to the MatMul, ONNX Runtime (1.24) would fuse the Transpose into an operator that it lacks for float64.
+			{"matmul_transposed(x, z) = t = Transpose(z, perm=@); MatMul(x, Reshape(t, Shape(t), allowzero=1))", read(true)},
 		},
 	}
 }

@@ -132,7 +132,7 @@ func integersIn(source string) (list []int64) {
 
 // referenceKinds are the kinds of the attributes that a body may take from its caller, unless they are lists of integers.
 var referenceKinds = map[string]ir.Kind{
-	"alpha": ir.KindFloat, "beta": ir.KindFloat, "threshold": ir.KindFloat, "body": ir.KindGraph, "num_scan_inputs": ir.KindInt,
+	"alpha": ir.KindFloat, "beta": ir.KindFloat, "threshold": ir.KindFloat, "body": ir.KindGraph, "num_scan_inputs": ir.KindInt, "axis": ir.KindInt,
 	"keys_tensor": ir.KindTensor, "values_tensor": ir.KindTensor, "default_tensor": ir.KindTensor,
 }
 

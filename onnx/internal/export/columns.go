@@ -66,6 +66,15 @@ func gatherKind[T dot.Float]() kind[T] {
 	}}
 }
 
+// alongLast adds a form that has an ArgMax, whose axis is an attribute. See lastAxis.
+func (w *writer[T]) alongLast(name string, in ...value) string {
+	return w.callWith(name, namesOf(in), ir.Int("axis", int64(in[0].lastAxis())))
+}
+
+func (c *call[T]) isAlongLast(x tensor) {
+	require(c.attribute("axis", ir.KindInt).Ints[0] == int64(x.rank+len(x.dims)-1))
+}
+
 // topKKind spells the best one as ArgMax, which every runtime has, and which takes an empty batch.
 func topKKind[T dot.Float]() kind[T] {
 	const both = "Sub(Concat(best, Cast(at, to=T), axis=-1), " + nanGuard + ")"
@@ -77,12 +86,15 @@ func topKKind[T dot.Float]() kind[T] {
 		func(w *writer[T], n *graph.Node, in []value) value {
 			x := w.cut(in[0], n.Group)
 			if n.K == 1 {
-				return x.as(w.call("best", x.name), withLast(x.dims, 2)...)
+				return x.as(w.alongLast("best", x), withLast(x.dims, 2)...)
 			}
 			return x.as(w.call("top_k", x.name, w.list(n.K)), withLast(x.dims, 2*n.K)...)
 		},
 		[]form[T]{
-			{"best(x) = at = ArgMax(x, axis=-1); best = GatherElements(x, at, axis=-1); " + both, func(c *call[T]) tensor { return read(c, 1) }},
+			{"best(x) = at = ArgMax(x, axis=@); best = GatherElements(x, at, axis=-1); " + both, func(c *call[T]) tensor {
+				c.isAlongLast(c.in(0))
+				return read(c, 1)
+			}},
 			{"top_k(x, k) = best, at = TopK(x, k); " + both, func(c *call[T]) tensor { return read(c, c.integer(1)) }},
 		},
 	}
@@ -95,7 +107,7 @@ func keepWinnerKind[T dot.Float]() kind[T] {
 	}
 	// At 0 the winner rises, unless it is the first. Five eighths of epsilon
 	// round to one step down, wherever the best lies between two powers of two.
-	definition := fmt.Sprintf(`keep_winner(scores, x) = at = ArgMax(x, axis=-1); found = GatherElements(scores, at, axis=-1);
+	definition := fmt.Sprintf(`keep_winner(scores, x) = at = ArgMax(x, axis=@); found = GatherElements(scores, at, axis=-1);
 		best = Where(Equal(found, 0), Min(Cast(at, to=T), %[1]v), found);
 		below = Sub(best, Max(Mul(Min(Abs(best), %[2]v), %[3]v), %[1]v));
 		earlier = Less(Range(#0, Squeeze(Shape(scores, start=-1)), #1), at);
@@ -103,11 +115,12 @@ func keepWinnerKind[T dot.Float]() kind[T] {
 	return kind[T]{
 		func(w *writer[T], _ *graph.Node, in []value) value {
 			in = w.alike(in)
-			return in[0].then(w.call("keep_winner", namesOf(in)...))
+			return in[0].then(w.alongLast("keep_winner", in...))
 		},
 		[]form[T]{{definition, func(c *call[T]) tensor {
 			scores, raw := c.shaped(0, 1), c.in(1)
 			require(scores.matches(raw))
+			c.isAlongLast(raw)
 			return c.result(scores.frame, c.KeepWinner(scores.value, raw.value), scores.dims...)
 		}}},
 	}

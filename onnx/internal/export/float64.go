@@ -17,7 +17,7 @@ var withoutFloat64 = map[string]string{
 	// steps of ¼ that is exact to 10⁻¹⁵ up to |x| = 6, beyond which erf is ±1.
 	"Erf": `c = Clip(x, -6, 6); t = Range(0.25, 6.125, 0.25);
 		terms = Mul(Sin(Mul(Unsqueeze(c, [-1]), Mul(t, 2))), Div(Exp(Neg(Mul(t, t))), t));
-		Div(Add(c, ReduceSum(terms, [-1], keepdims=0)), 6.283185307179586)`,
+		Div(Add(c, ReduceSum(terms, Shape(Shape(x)), keepdims=0)), 6.283185307179586)`,
 	"Gelu":        "Mul(Mul(x, 0.5), Add(Erf(Div(x, 1.4142135623730951)), 1))",
 	"HardSigmoid": "Clip(Add(Mul(x, alpha), beta), 0, 1)",
 	"HardSwish":   "Mul(x, Clip(Add(Div(x, 6), 0.5), 0, 1))",

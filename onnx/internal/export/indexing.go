@@ -42,23 +42,30 @@ func withGuard[T dot.Float](header, y, corrected string, read func(c *call[T], g
 }
 
 func lookupKind[T dot.Float]() kind[T] {
-	read := func(c *call[T], guarded bool) tensor {
-		table := c.matrix(c.at(0, stored))
-		p := &c.Parameters()[table]
-		ids := c.positions(1, guarded, p.Type)
-		return c.result(ids.frame, c.Lookup(table, ids.value), append(slices.Clone(ids.dims), p.Columns)...)
+	read := func(c *call[T], table tensor, guarded bool) tensor {
+		i := c.matrix(table)
+		ids := c.positions(1, guarded, c.Parameters()[i].Type)
+		return c.result(ids.frame, c.Lookup(i, ids.value), append(slices.Clone(ids.dims), table.last())...)
 	}
+	ofMatrix := func(c *call[T], guarded bool) tensor { return read(c, c.at(0, stored), guarded) }
 	return kind[T]{
 		func(w *writer[T], n *graph.Node, in []value) value {
 			p, ids := &w.g.Parameters[n.Parameter], w.flat(in[0])
-			name, at := w.indexed(either(n.Type == graph.Text && p.Columns > 1, "lookup_texts", "lookup"), ids, n.Type)
+			name, at := w.indexed("lookup", ids, n.Type)
+			if n.Type == graph.Text && p.Columns > 1 {
+				return ids.as(w.call("lookup_texts", w.parameter(n.Parameter, p.Size()), at, w.list(p.Columns)), ids.width(), p.Columns)
+			}
 			return ids.as(w.call(name, w.parameter(n.Parameter, p.Rows, p.Columns), at), ids.width(), p.Columns)
 		},
-		append(withGuard("lookup(table, at)", "Gather(table, at)", "Sub(y, Unsqueeze(gaps, [-1]))", read), form[T]{
-			// Of each row of strings, ONNX Runtime gathers only the first.
-			`lookup_texts(table, at) = columns = Squeeze(Shape(table, start=1));
-				Gather(Reshape(table, [-1]), Add(Mul(Unsqueeze(at, [-1]), columns), Range(#0, columns, #1)))`,
-			func(c *call[T]) tensor { return read(c, false) },
+		append(withGuard("lookup(table, at)", "Gather(table, at)", "Sub(y, Unsqueeze(gaps, [-1]))", ofMatrix), form[T]{
+			// Of each row of strings, ONNX Runtime gathers only the first. So this table has one axis.
+			"lookup_texts(table, at, columns) = Gather(table, Add(Mul(Unsqueeze(at, [-1]), columns), Range(#0, Squeeze(columns), #1)))",
+			func(c *call[T]) tensor {
+				table, columns := c.at(0, stored), c.integer(2)
+				require(len(table.dims) == 1 && columns > 0 && table.last()%columns == 0)
+				table.dims = []int{table.last() / columns, columns}
+				return read(c, table, false)
+			},
 		}),
 	}
 }
@@ -96,7 +103,7 @@ func scatterKind[T dot.Float]() kind[T] {
 	}}
 	add := func(name, reduction string, build func(c *call[T], x, at, updates graph.Value, group int) graph.Value) {
 		scatter := "ScatterElements(x, at, updates, axis=-1" + reduction + ")"
-		k.forms = append(k.forms, withGuard(name+"(x, at, updates)", scatter, "Sub(y, ReduceSum(gaps, [-1]))", func(c *call[T], guarded bool) tensor {
+		k.forms = append(k.forms, withGuard(name+"(x, at, updates)", scatter, "Sub(y, ReduceSum(gaps, "+lastAxis+"))", func(c *call[T], guarded bool) tensor {
 			x, updates := c.in(0), c.in(2)
 			at := c.positions(1, guarded, x.value.Type())
 			require(x.matches(at) && x.matches(updates))

@@ -31,8 +31,8 @@ func denseKind[T dot.Float]() kind[T] {
 	return kind[T]{(*writer[T]).dense, []form[T]{
 		{"gemm(x, weights) = Gemm(x, weights, transB=1)", read(true, false)},
 		{"gemm_transposed(x, weights) = Gemm(x, weights)", read(true, true)},
-		{"linear(x, weights) = MatMul(x, Transpose(weights))", read(false, false)},
-		{"linear_with_bias(x, weights, bias) = Add(MatMul(x, Transpose(weights)), bias)", read(false, false)},
+		{"linear(x, weights) = MatMul(x, Transpose(weights, perm=[1 0]))", read(false, false)},
+		{"linear_with_bias(x, weights, bias) = Add(MatMul(x, Transpose(weights, perm=[1 0])), bias)", read(false, false)},
 		{"LinearTransposed(x, weights) = MatMul(x, weights)", read(false, true)},
 		{"linear_transposed_with_bias(x, weights, bias) = Add(MatMul(x, weights), bias)", read(false, true)},
 	}}
@@ -41,7 +41,12 @@ func denseKind[T dot.Float]() kind[T] {
 func (w *writer[T]) dense(n *graph.Node, in []value) value {
 	p, transposed := &w.g.Parameters[n.Parameter], n.Transposed && !n.IsInteger()
 	inputs, out := w.g.LayerShape(n)
-	x := w.cut(in[0], inputs)
+	x := in[0]
+	if x.rank == 0 { // As a MatMul of quantised constants, ONNX Runtime would round the row a second time.
+		x = w.view(x, x.width()/inputs, inputs)
+	} else {
+		x = w.cut(x, inputs)
+	}
 	operands := []string{x.name, ""}
 	if n.IsInteger() {
 		operands[0], operands[1] = w.integerOperands(n, x.name)

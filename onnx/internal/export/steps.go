@@ -72,7 +72,8 @@ func reduceStepsKind[T dot.Float]() kind[T] {
 		x := c.whole(0, 1)
 		return c.wholeResult(c.ReduceSteps(r, x.value), x.dims...)
 	})
-	const sum, largest = "ReduceSum(x, [-2], keepdims=0)", "ReduceMax(x, [-2], keepdims=0)"
+	const along = "Sub(" + lastAxis + ", [1]), keepdims=0)"
+	const sum, largest = "ReduceSum(x, " + along, "ReduceMax(x, " + along
 	const count = "Max(Shape(x, start=-2, end=-1), #1)"
 	return kind[T]{
 		func(w *writer[T], n *graph.Node, in []value) value {
@@ -80,10 +81,10 @@ func reduceStepsKind[T dot.Float]() kind[T] {
 		},
 		[]form[T]{
 			{"sum_of_steps(x) = " + sum, read(graph.Sum, graph.Float, graph.Int)},
-			{"product_of_steps(x) = ReduceProd(x, [-2], keepdims=0)", read(graph.ProductOf, graph.Float, graph.Int)},
+			{"product_of_steps(x) = ReduceProd(x, " + along, read(graph.ProductOf, graph.Float, graph.Int)},
 			{"mean_of_steps(x) = Div(" + sum + ", Cast(" + count + ", to=T))", read(graph.Mean, graph.Float)},
 			{"integer_mean_of_steps(x) = Div(" + sum + ", " + count + ")", read(graph.Mean, graph.Int)},
-			{"largest_of_steps(x) = Sub(" + largest + ", ReduceSum(Where(IsNaN(x), x, 0), [-2], keepdims=0))", read(graph.Largest, graph.Float)},
+			{"largest_of_steps(x) = Sub(" + largest + ", ReduceSum(Where(IsNaN(x), x, 0), " + along + ")", read(graph.Largest, graph.Float)},
 			{"integer_largest_of_steps(x) = " + largest, read(graph.Largest, graph.Int)},
 		},
 	}

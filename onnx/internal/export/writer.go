@@ -60,6 +60,8 @@ type value struct {
 
 func (v value) width() int { return product(v.dims) }
 
+func (v value) lastAxis() int { return v.rank + len(v.dims) - 1 }
+
 // as returns another tensor of the same frame and type.
 func (v value) as(name string, dims ...int) value {
 	v.name, v.dims = name, dims
