@@ -174,6 +174,15 @@ func TestOperatorsWithInfinitiesLoad(t *testing.T) {
 	compare(t, run(t, load[float32](t, withoutMetadata(t, save(t, n)))), run(t, n), 0)
 }
 
+// One byte of such a file becomes several floats on the way to a weight.
+func TestLargeIntegerLayersLoadAsOperators(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs millions of weights")
+	}
+	n := stack[float32](t, forward.Identity, []int{3000, 3000}, forward.WithQuantization(forward.Int8))
+	compare(t, run(t, load[float32](t, withoutMetadata(t, save(t, n)))), run(t, n), 0.1)
+}
+
 func TestTensorsAreNamedAfterLayers(t *testing.T) {
 	var got []string
 	for _, tensor := range decode(t, save(t, stack[float32](t, forward.ReLU, []int{3, 5, 2}))).Initializers {

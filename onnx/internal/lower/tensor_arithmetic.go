@@ -50,10 +50,36 @@ func (l *lowerer) arithmetic(op graph.Operator, a, b *tensor) *tensor {
 	if op != graph.Min && op != graph.Max {
 		l.checkUndamaged(a, b)
 	}
+	if y := l.savedWeights(op, a, b); y != nil {
+		return y
+	}
 	if op == graph.Add || op == graph.Mul {
 		a, b = l.trainedAfterLayer(op, a, b), l.trainedAfterLayer(op, b, a)
 	}
 	return l.elementwise(a.elem, func(v ...graph.Value) graph.Value { return l.Combine(op, v[0], v[1]) }, operand{a, graph.Float}, operand{b, graph.Float})
+}
+
+// savedWeights shifts or scales each row of a matrix, as a saved file does to its integer weights, and is nil
+// for anything else. Folded as a model of its own, a byte of such a file would take more than its budget.
+func (l *lowerer) savedWeights(op graph.Operator, matrix, column *tensor) *tensor {
+	isPlain := func(t *tensor) bool {
+		return t.isConstant() && t.Rank() == 2 && !t.HasRows() && !t.HasSteps() && !t.IsEmpty()
+	}
+	if l.model.Producer != ir.OwnProducer || op != graph.Sub && op != graph.Mul || !isPlain(matrix) || !isPlain(column) ||
+		column.Shape[0] != matrix.Shape[0] && column.Shape[0] != sym.One || column.Shape[1] != sym.One {
+		return nil
+	}
+	values, byRow := l.numbers(matrix), l.numbers(column)
+	for i, columns := 0, len(values)/len(byRow); i < len(values); i++ {
+		if op == graph.Sub {
+			values[i] -= byRow[i/columns]
+		} else {
+			values[i] *= byRow[i/columns]
+		}
+	}
+	y := constantOf(matrix.elem, matrix.Placement, values)
+	y.stored.origin = originOfFloats(matrix, column)
+	return y
 }
 
 // trainedAfterLayer marks a constant that is added to x, or multiplies it, as trained if x
