@@ -146,8 +146,12 @@ func (c *caller[T]) checkApart(out, in []Data) error {
 			}
 		}
 	}
+	start, end := out[c.order[0]].start(), out[c.order[len(out)-1]].end()
 	for j := range in {
 		d := &in[j]
+		if d.start() >= end || d.end() <= start {
+			continue
+		}
 		i := sort.Search(len(out)-1, func(i int) bool { return out[c.order[i]].end() > d.start() })
 		if nearest := &out[c.order[i]]; nearest.overlaps(d) {
 			return overlapError(nearest, d)

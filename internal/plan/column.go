@@ -17,36 +17,40 @@ type Column struct {
 	Stride int
 }
 
-// A window is the part of a column that belongs to a block of rows.
+// A window is the part of a column that belongs to a block of rows. With
+// more than four words, the compiler would not keep it in registers.
 type window struct {
-	Column
+	*Column
 	firstRow, rows, width int
 }
+
+// stride is the distance between the window's rows. The steps of a shared column lie side by side.
+func (v window) stride() int { return max(v.Stride, v.width) }
 
 // windowOn returns the block's window on the column of a node. Its rows are those of the node's domain.
 func (w *Worker[T]) windowOn(c *Column, n *graph.Node) window {
 	switch d := n.Domain; {
 	case d.IsRow() && c.Stride == 0:
-		return window{*c, 0, 1, n.Width}
+		return window{c, 0, 1, n.Width}
 	case d.IsRow():
-		return window{*c, w.firstRow, w.rows, n.Width}
+		return window{c, w.firstRow, w.rows, n.Width}
 	case c.Stride == 0:
-		return window{Column{c.Type, c.First, n.Width}, 0, w.length(d.Inner, 0), n.Width}
+		return window{c, 0, w.length(d.Inner, 0), n.Width}
 	default:
-		return window{*c, int(w.call.RowsOf(d, 0, w.firstRow)), int(w.call.RowsOf(d, w.firstRow, w.firstRow+w.rows)), n.Width}
+		return window{c, int(w.call.RowsOf(d, 0, w.firstRow)), int(w.call.RowsOf(d, w.firstRow, w.firstRow+w.rows)), n.Width}
 	}
 }
 
 // elements returns all from the start of the window's first row to the end of its last.
 func elements[E element | bool | string](v window) []E {
 	var e E
-	first := unsafe.Add(v.First, uintptr(v.firstRow*v.Stride)*unsafe.Sizeof(e))
-	return unsafe.Slice((*E)(first), (v.rows-1)*v.Stride+v.width)
+	first := unsafe.Add(v.First, uintptr(v.firstRow*v.stride())*unsafe.Sizeof(e))
+	return unsafe.Slice((*E)(first), (v.rows-1)*v.stride()+v.width)
 }
 
 // suits reports whether steps on elements of a kind can use the window where it is.
 func (v window) suits(kind graph.Type) bool {
-	return v.Type == kind && kind != graph.Text && (v.rows == 1 || v.Stride == v.width)
+	return v.Type == kind && kind != graph.Text && (v.rows == 1 || v.stride() == v.width)
 }
 
 // bind points a field's place at the caller's memory if that suits, and else at the worker's own.
@@ -81,7 +85,7 @@ func (w *Worker[T]) readInputs() bool {
 			w.places[i] = nil
 			continue
 		}
-		// The usual case is spelled out: copying windows would cost more than looking up a row.
+		// The usual case is spelled out: going through a window would cost more than looking up a row.
 		if in := &c.In[i]; in.Type == n.Type && n.Type != graph.Text && in.Stride == n.Width && n.Domain.IsRow() {
 			words := w.plan.places[i].words
 			w.places[i] = unsafe.Slice((*T)(in.First), (w.firstRow+w.rows)*words)[w.firstRow*words:]

@@ -26,7 +26,7 @@ func (w *Worker[T]) read(field int, v window, kind graph.Type) bool {
 	case kind == graph.Text:
 		for r := range v.rows {
 			for i := range v.width {
-				ints[r*v.width+i] = ^(int64(field)<<textIndexBits | int64((v.firstRow+r)*v.Stride+i))
+				ints[r*v.width+i] = ^(int64(field)<<textIndexBits | int64((v.firstRow+r)*v.stride()+i))
 			}
 		}
 	case v.Type == graph.Bool && kind == graph.Float:
@@ -34,17 +34,17 @@ func (w *Worker[T]) read(field int, v window, kind graph.Type) bool {
 	case v.Type == graph.Bool:
 		readBools(ints, v)
 	case v.Type == graph.Int && kind == graph.Float:
-		convertRows(floats, v.width, elements[int64](v), v.Stride, v)
+		convertRows(floats, v.width, elements[int64](v), v.stride(), v)
 	case v.Type == graph.Int:
-		copyWindow(ints, v.width, elements[int64](v), v.Stride, v)
+		copyWindow(ints, v.width, elements[int64](v), v.stride(), v)
 	case kind == graph.Float:
-		copyWindow(floats, v.width, elements[T](v), v.Stride, v)
+		copyWindow(floats, v.width, elements[T](v), v.stride(), v)
 	default:
 		// From this limit on, neighbouring integers share a float.
 		src, limit := elements[T](v), exactLimit[T]()
 		for r := range v.rows {
 			out := ints[r*v.width:][:v.width]
-			for i, x := range src[r*v.Stride:][:v.width] {
+			for i, x := range src[r*v.stride():][:v.width] {
 				if out[i] = int64(x); x <= -limit || x >= limit || T(out[i]) != x {
 					w.fail(Fault{Problem: InexactInput, Node: field, Row: r, Column: i, Value: float64(x)})
 					return false
@@ -65,7 +65,7 @@ func exactLimit[T dot.Float]() T {
 func readBools[E element](dst []E, v window) {
 	src := elements[bool](v)
 	for r := range v.rows {
-		for i, b := range src[r*v.Stride:][:v.width] {
+		for i, b := range src[r*v.stride():][:v.width] {
 			if dst[r*v.width+i] = 0; b {
 				dst[r*v.width+i] = 1
 			}
@@ -102,10 +102,10 @@ func (w *Worker[T]) write(field int, v window, kind graph.Type) bool {
 	case kind == graph.Text:
 		dst := elements[string](v)
 		for i, reference := range ints {
-			dst[i/v.width*v.Stride+i%v.width] = w.text(reference)
+			dst[i/v.width*v.stride()+i%v.width] = w.text(reference)
 		}
 	case kind == graph.Float && v.Type == graph.Float:
-		copyWindow(elements[T](v), v.Stride, floats, v.width, v)
+		copyWindow(elements[T](v), v.stride(), floats, v.width, v)
 	case kind == graph.Float:
 		return writeExactly(w, field, v, floats)
 	default:
@@ -118,7 +118,7 @@ func writeExactly[T dot.Float, E element](w *Worker[T], field int, v window, src
 	for r := range v.rows {
 		for i, x := range src[r*v.width:][:v.width] {
 			var exact bool
-			switch at := r*v.Stride + i; v.Type {
+			switch at := r*v.stride() + i; v.Type {
 			case graph.Bool:
 				elements[bool](v)[at], exact = x != 0, x == 0 || x == 1
 			case graph.Int:
