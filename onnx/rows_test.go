@@ -148,3 +148,38 @@ func TestRareWaysToMixRows(t *testing.T) {
 		t.Run(name, func(t *testing.T) { checkRefused(t, s, "mix rows") })
 	}
 }
+
+// The random graphs seldom or never reach these either: signal layers, ranges, and the batch size as a length.
+func TestLayersThatWouldMixRowsAreRefused(t *testing.T) {
+	m := func(shape ...int64) *sketch {
+		return model(20, shape...).index("i0", 0).index("i1", 1).index("i2", 2).ints("zero", 0).ints("one", 1).ints("two", 2).ints("end", 1<<40).
+			op("shape = Shape x").op("n = Gather shape i0").op("rows = Range i0 n i1")
+	}
+	turn := func(carried ...string) *sketch {
+		return body(append([]string{"i", "go"}, carried...)...).op("own = Gather x i")
+	}
+	for name, s := range map[string]*sketch{
+		"the rows as a convolution's filters":       m(batch, 1, 2).floats("signal", dims{1, 1, 2}, 1, 2).op("y = Conv signal x"),
+		"a batch of filters":                        m(batch, 1, 2).op("y = Conv x x"),
+		"the rows as channels":                      m(batch, 1, 2).op("t = Transpose x", intList("perm", 1, 0, 2)).op("p = MaxPool t", intList("kernel_shape", 2)).op("y = Transpose p", intList("perm", 1, 0, 2)),
+		"the rows as a recurrence's features":       m(batch, 1, 1).floats("w", dims{1, 1, 1}, 1).op("t = Transpose x", intList("perm", 1, 2, 0)).op("y = RNN t w w", ir.Int("hidden_size", 1)),
+		"each row's indices into every row":         m(batch, 2).op("i = ArgMax x", axis(1)).op("y = Gather x i", axis(1)),
+		"each row's index into every row":           m(batch, 2).op("i = ArgMax x", axis(1), ir.Int("keepdims", 0)).op("y = Gather x i", axis(1)),
+		"a range with a step that does not divide":  m(batch, 2).index("i3", 3).op("k = Mul n i3").op("y = Range i0 k i2"),
+		"a falling range":                           m(batch, 2).index("minus", -1).op("y = Range i0 n minus"),
+		"offsets that end in a zero":                m(batch, 2).ints("minus", -1).op("c = Concat rows zero", axis(0)).op("a = Slice c one end").op("y = Sub a rows"),
+		"row numbers with a step, as a result":      m(batch, 2).op("y = Slice rows zero end zero two"),
+		"row numbers from the last":                 m(batch, 2).ints("minus", -1).op("r = Slice rows minus end").op("k = Size r").op("y = Sub k k"),
+		"a row's number beyond the list":            m(batch, 2).op("y = Loop n -", turn().op("j = Add i i1").op("next = Gather rows j").op("u = Unsqueeze next zero").returning("go", "u").as("body")),
+		"a carried value that is passed on":         m(batch, 2).vector("start", 0, 0).op("last y = Loop n - start", turn("kept").op("d = Add kept own").returning("go", "kept", "d").as("body")).returning("y"),
+		"a slice that starts at the batch size":     m(batch, 4).op("count = Unsqueeze n zero").op("y = Slice x count end one"),
+		"a slice that ends at the batch size":       m(batch, 4).op("count = Unsqueeze n zero").op("s = Slice x zero count one").op("y = ReduceSum s one"),
+		"a shared row beside rows of another batch": m(2, 1).input("u", ir.Float32, 1, 2).op("c = Transpose u").op("y = Mul c x"),
+		"rows joined to a constant row":             m(batch, 2).floats("p", dims{1, 2}, 1, 2).op("c = Concat x p", axis(0)).op("y = Slice c one end"),
+		"each row against every row":                m(batch, 1).op("t = Transpose x").op("d = Sub x t").op("y = ReduceSum d one"),
+		"a row expanded by the batch size":          m(batch, 1).op("count = Unsqueeze n zero").op("e = Expand x count").op("y = ReduceSum e one"),
+		"a square of ones":                          m(batch, 1).op("count = Unsqueeze n zero").op("s = Concat count count", axis(0)).op("z = ConstantOfShape s").op("y = Add z x"),
+	} {
+		t.Run(name, func(t *testing.T) { checkRefused(t, s, "mix rows") })
+	}
+}
