@@ -34,12 +34,6 @@ func (d Data) WithLengths(lengths []int) Data {
 	return d
 }
 
-// Lengths returns what was given to [Data.WithLengths], if that was called.
-func Lengths[D AnyData](data D) (lengths []int, given bool) {
-	d := Data(data)
-	return d.lengths(), d.hasLengths
-}
-
 func (d *Data) lengths() []int { return unsafe.Slice(d.firstLength, d.rows) }
 
 // An Element is what Data can hold.
