@@ -21,13 +21,36 @@ type encoder[T dot.Float] func(encoded []byte, in *rows[T], results *predictor[T
 
 // writeText chooses the format by a file's extension, and else answers JSON Lines with JSON Lines.
 func (p *pipeline[T]) writeText(w io.Writer, extension string) error {
-	switch {
-	case extension == ".tsv":
-		return p.writeTable(w, '\t')
-	case extension == ".jsonl" || extension == ".ndjson" || extension != ".csv" && isJSON(p.source):
-		return p.writeJSON(w)
+	if delimiter, isTable := outputFormat(extension, !isJSON(p.source)); isTable {
+		return p.writeTable(w, delimiter)
 	}
-	return p.writeTable(w, ',')
+	return p.writeJSON(w)
+}
+
+// outputFormat tells a table from JSON Lines by a file's extension, and else follows the default.
+func outputFormat(extension string, tableByDefault bool) (delimiter byte, isTable bool) {
+	switch extension {
+	case ".tsv":
+		return '\t', true
+	case ".csv":
+		return ',', true
+	case ".jsonl", ".ndjson":
+		return 0, false
+	}
+	return ',', tableByDefault
+}
+
+// keptForm returns how kept values are written as JSON, unless one of their keys would stand twice in an object.
+func keptForm[T dot.Float](source rowSource[T], keep, resultKeys []string) (jsonl.Form, error) {
+	for i, key := range keep {
+		if slices.Contains(keep[i+1:], key) || slices.Contains(resultKeys, key) {
+			return 0, cli.Usagef("--keep would give each object the key %q twice", key)
+		}
+	}
+	if isJSON(source) {
+		return jsonl.Verbatim, nil
+	}
+	return jsonl.Single, nil
 }
 
 // writeTable writes the kept columns, a classifier's label, and the outputs.
@@ -73,19 +96,13 @@ func textColumn[T dot.Float](texts []string) batch.Values[T] {
 // writeJSON writes the kept values, a classifier's label, and the outputs.
 func (p *pipeline[T]) writeJSON(w io.Writer) error {
 	signature := p.model.Signature()
-	outputKeys := jsonKeys(signature)
-	keys := slices.Concat(p.opts.Keep, outputKeys)
+	keys := jsonKeys(signature)
 	if signature.Classes != nil {
 		keys = append(keys, labelColumn)
 	}
-	for i, key := range p.opts.Keep {
-		if slices.Contains(keys[i+1:], key) {
-			return cli.Usagef("--keep would give each object the key %q twice", key)
-		}
-	}
-	keptForm := jsonl.Single
-	if isJSON(p.source) {
-		keptForm = jsonl.Verbatim
+	kept, err := keptForm(p.source, p.opts.Keep, keys)
+	if err != nil {
+		return err
 	}
 	p.output, p.encode = w, func(text []byte, in *rows[T], results *predictor[T]) ([]byte, error) {
 		var members []jsonl.Member[T]
@@ -94,7 +111,7 @@ func (p *pipeline[T]) writeJSON(w io.Writer) error {
 			for row := range column {
 				column[row] = in.Kept.Texts[row*in.Kept.Width+i]
 			}
-			members = append(members, jsonl.Member[T]{Key: key, Form: keptForm, Values: textColumn[T](column)})
+			members = append(members, jsonl.Member[T]{Key: key, Form: kept, Values: textColumn[T](column)})
 		}
 		if labels := results.label(); labels != nil {
 			members = append(members, jsonl.Member[T]{Key: labelColumn, Form: jsonl.Single, Values: textColumn[T](labels)})
@@ -104,7 +121,7 @@ func (p *pipeline[T]) writeJSON(w io.Writer) error {
 			if signature.Outputs[i].Type == forward.Bool {
 				form = jsonl.Booleans
 			}
-			members = append(members, jsonl.Member[T]{Key: outputKeys[i], Form: form, Values: values})
+			members = append(members, jsonl.Member[T]{Key: keys[i], Form: form, Values: values})
 		}
 		return jsonl.AppendRows(text, results.out.Count, members), nil
 	}

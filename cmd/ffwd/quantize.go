@@ -47,11 +47,16 @@ func (q *quantizeCommand) Validate() error {
 	return nil
 }
 
+// modelFlags are those of the other commands, without --quantize.
+func (q *quantizeCommand) modelFlags() modelFlags {
+	return modelFlags{Select: q.Select, lengthFlags: q.lengthFlags, stackFlags: q.stackFlags, textFlags: q.textFlags}
+}
+
 func (q *quantizeCommand) Run(c *console) error {
 	if isFolder(q.Model) {
 		return q.quantizeText(c)
 	}
-	source, err := modelFlags{Select: q.Select, lengthFlags: q.lengthFlags, stackFlags: q.stackFlags, textFlags: q.textFlags}.open(q.Model)
+	source, err := q.modelFlags().open(q.Model)
 	if err != nil {
 		return err
 	}

@@ -23,25 +23,22 @@ type textEncoder func(textBatch, textResults) ([]byte, error)
 
 // write answers a table with a table, and all else with JSON Lines, unless an extension says otherwise.
 func (j *textJob) write(w io.Writer, extension string) error {
-	switch {
-	case extension == ".tsv":
-		return j.writeTable(w, '\t')
-	case extension == ".csv", j.reader.isTable && extension != ".jsonl" && extension != ".ndjson":
-		return j.writeTable(w, ',')
+	if delimiter, isTable := outputFormat(extension, j.reader.isTable); isTable {
+		return j.writeTable(w, delimiter)
 	}
 	return j.writeJSON(w)
 }
 
 func (j *textJob) writeJSON(w io.Writer) error {
-	for i, key := range j.keep {
-		isTaken := key == numbersField(j.info).Name || key == labelColumn && hasLabel(j.info) || key == entitiesKey && j.info.Task == text.Tags
-		if isTaken || slices.Contains(j.keep[:i], key) {
-			return cli.Usagef("--keep would give each object the key %q twice", key)
-		}
+	keys := []string{numbersField(j.info).Name}
+	if hasLabel(j.info) {
+		keys = append(keys, labelColumn)
+	} else if j.info.Task == text.Tags {
+		keys = append(keys, entitiesKey)
 	}
-	keptForm := jsonl.Single
-	if isJSON(j.reader.source) {
-		keptForm = jsonl.Verbatim
+	kept, err := keptForm(j.reader.source, j.keep, keys)
+	if err != nil {
+		return err
 	}
 	return j.run(w, func(b textBatch, r textResults) ([]byte, error) {
 		var members []jsonl.Member[float32]
@@ -49,7 +46,7 @@ func (j *textJob) writeJSON(w io.Writer) error {
 			members = append(members, jsonl.Member[float32]{Key: key, Form: form, Values: values})
 		}
 		for i, key := range j.keep {
-			add(key, keptForm, textColumn[float32](b.kept[i]))
+			add(key, kept, textColumn[float32](b.kept[i]))
 		}
 		if r.labels != nil {
 			add(labelColumn, jsonl.Single, textColumn[float32](r.labels))

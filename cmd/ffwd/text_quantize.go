@@ -54,7 +54,7 @@ func textError(info text.Info, got, want textResults) float64 {
 // quantizeText gives all the layers one arithmetic. An encoder's error is spread
 // over dozens of them, so a search layer by layer would take minutes and gain little.
 func (q *quantizeCommand) quantizeText(c *console) error {
-	source, err := modelFlags{Select: q.Select, lengthFlags: q.lengthFlags, stackFlags: q.stackFlags, textFlags: q.textFlags}.openText(q.Model)
+	source, err := q.modelFlags().openText(q.Model)
 	if err != nil {
 		return err
 	}
