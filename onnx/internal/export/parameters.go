@@ -33,17 +33,11 @@ func constantKind[T dot.Float]() kind[T] {
 	}
 }
 
-// tableTypes are the types of narrow tables.
-var tableTypes = []ir.Type{
-	kernel.Float16: ir.Float16, kernel.BFloat16: ir.BFloat16,
-	kernel.Signed8: ir.Int8, kernel.Unsigned8: ir.Uint8, kernel.Signed16: ir.Int16, kernel.Unsigned16: ir.Uint16,
-}
-
 // parameterForms give the floats that a narrow table stands for.
 func parameterForms[T dot.Float]() []form[T] {
 	widened := func(c *call[T], ofIntegers bool) tensor {
 		t := c.at(0, stored)
-		f := kernel.Format(slices.Index(tableTypes, t.elem))
+		f := kernel.Format(slices.Index(ir.NarrowTypes[:], t.elem))
 		require(c.float == ir.Float32 && f > kernel.Unchanged && f.IsInteger() == ofIntegers && len(t.dims) == 2)
 		t.elem = c.float
 		return t
@@ -105,7 +99,7 @@ func (w *writer[T]) writeNarrowTables() {
 
 func (w *writer[T]) narrowTable(i int) string {
 	p, wish := &w.g.Parameters[i], w.wishFor(i)
-	table := w.note(i, w.initializer(wish, &ir.Tensor{Type: tableTypes[p.Narrow.Format], Dims: int64s(p.Rows, p.Columns), Data: p.Narrow.Data}))
+	table := w.note(i, w.initializer(wish, &ir.Tensor{Type: ir.NarrowTypes[p.Narrow.Format], Dims: int64s(p.Rows, p.Columns), Data: p.Narrow.Data}))
 	if !p.Narrow.Format.IsInteger() {
 		return w.call("Widen", table)
 	}
@@ -167,7 +161,7 @@ func (r *reader[T]) parameterOf(t tensor) int {
 			return r.parameter(t.values, r.noteOf(t.values))
 		}
 		p := shaped[T](t.values, r.noteOf(t.values))
-		p.Narrow = &kernel.Table{Format: kernel.Format(slices.Index(tableTypes, t.values.Type)), Columns: p.Columns, Data: t.values.Data}
+		p.Narrow = &kernel.Table{Format: kernel.Format(slices.Index(ir.NarrowTypes[:], t.values.Type)), Columns: p.Columns, Data: t.values.Data}
 		if t.scales != nil {
 			require(t.scales.Elements() == 1 || t.scales.Elements() == int64(p.Rows))
 			zeros := floats[float32](t.zeroPoints)
