@@ -74,7 +74,7 @@ func (s *narrowing[T]) formOf(n *graph.Node, operand int) form {
 
 func (s *narrowing[T]) findNeeds() {
 	s.needsWhole, s.needsNarrow = make([]bool, len(s.Nodes)), make([]bool, len(s.Nodes))
-	for _, port := range slices.Concat(s.Inputs, s.Outputs) {
+	for port := range s.Ports() {
 		s.needsWhole[port.Node] = true
 	}
 	for i, n := range slices.Backward(s.Nodes) {
@@ -130,9 +130,7 @@ func (s *narrowing[T]) rebuild() {
 		}
 	}
 	s.Nodes = nodes
-	for _, ports := range [][]graph.Port{s.Inputs, s.Outputs} {
-		for i := range ports {
-			ports[i].Node = moved[ports[i].Node][whole]
-		}
+	for p := range s.Ports() {
+		p.Node = moved[p.Node][whole]
 	}
 }

@@ -35,35 +35,53 @@ func (g *Graph[T]) KeepOutputs(names []string) error {
 	return nil
 }
 
+// Reorder renumbers the nodes: first come those in order, then those of the ports, and
+// each after its operands, whatever the order says. Nodes that this does not reach are dropped.
+func (g *Graph[T]) Reorder(order []int) {
+	nodes, moved := make([]Node, 0, len(order)), slices.Repeat([]int{None}, len(g.Nodes))
+	var place func(i int) int
+	place = func(i int) int {
+		if moved[i] == None {
+			n := g.Nodes[i]
+			n.Operands = slices.Clone(n.Operands)
+			for j, operand := range n.Operands {
+				n.Operands[j] = place(operand)
+			}
+			moved[i], nodes = len(nodes), append(nodes, n)
+		}
+		return moved[i]
+	}
+	for _, i := range order {
+		place(i)
+	}
+	for p := range g.Ports() {
+		p.Node = place(p.Node)
+	}
+	g.Nodes = nodes
+}
+
 // Compact drops what neither an output needs nor is an input. It puts the
 // parameters in the order of their first use, and makes the matrices Out×In
 // wherever all their readers agree.
 func (g *Graph[T]) Compact() {
-	uses, moved := g.Uses(), make([]int, len(g.Nodes))
-	movedParameters := slices.Repeat([]int{None}, len(g.Parameters))
-	nodes, parameters := g.Nodes[:0], make([]Parameter[T], 0, len(g.Parameters))
-	for i, n := range g.Nodes {
-		if uses[i] == 0 && n.Kind != Input {
-			continue
+	var kept []int
+	for i, uses := range g.Uses() {
+		if uses > 0 || g.Nodes[i].Kind == Input {
+			kept = append(kept, i)
 		}
-		n.Operands = slices.Clone(n.Operands)
-		for j, operand := range n.Operands {
-			n.Operands[j] = moved[operand]
-		}
-		for _, p := range n.Parameters() {
-			if movedParameters[*p] == None {
-				movedParameters[*p], parameters = len(parameters), append(parameters, g.Parameters[*p])
+	}
+	g.Reorder(kept)
+
+	parameters, moved := make([]Parameter[T], 0, len(g.Parameters)), slices.Repeat([]int{None}, len(g.Parameters))
+	for i := range g.Nodes {
+		for _, p := range g.Nodes[i].Parameters() {
+			if moved[*p] == None {
+				moved[*p], parameters = len(parameters), append(parameters, g.Parameters[*p])
 			}
-			*p = movedParameters[*p]
-		}
-		moved[i], nodes = len(nodes), append(nodes, n)
-	}
-	g.Nodes, g.Parameters = slices.Clone(nodes), slices.Clone(parameters) // without spare capacity
-	for _, ports := range [][]Port{g.Inputs, g.Outputs} {
-		for i := range ports {
-			ports[i].Node = moved[ports[i].Node]
+			*p = moved[*p]
 		}
 	}
+	g.Parameters = slices.Clone(parameters) // without spare capacity
 	g.turnMatrices()
 }
 

@@ -85,13 +85,20 @@ func (g *Graph[T]) flattenFixedFields() error {
 			}
 		}
 	}
+	order := make([]int, len(g.Nodes))
+	for i := range order {
+		order[i] = i
+	}
 	for i := range g.Inputs {
-		if row, runs, ok := flatten(&g.Inputs[i], Input); ok {
-			g.prepend(row)
-			steps := &g.Nodes[g.Inputs[i].Node]
-			steps.Kind, steps.Group, steps.Operands, g.Inputs[i].Node = Regroup, runs, []int{0}, 0
+		in := &g.Inputs[i]
+		if row, runs, ok := flatten(in, Input); ok {
+			steps := &g.Nodes[in.Node]
+			steps.Kind, steps.Group, steps.Operands = Regroup, runs, []int{len(g.Nodes)}
+			in.Node, g.Nodes = len(g.Nodes), append(g.Nodes, row)
+			order = slices.Insert(order, 0, in.Node)
 		}
 	}
+	g.Reorder(order)
 	for _, ports := range [][]Port{g.Inputs, g.Outputs} {
 		if err := checkPorts("a field", ports); err != nil {
 			return err
@@ -99,21 +106,4 @@ func (g *Graph[T]) flattenFixedFields() error {
 		sideBySide(ports)
 	}
 	return nil
-}
-
-// prepend makes n the first node.
-func (g *Graph[T]) prepend(n Node) {
-	g.Nodes = slices.Insert(g.Nodes, 0, n)
-	for i := range g.Nodes {
-		operands := slices.Clone(g.Nodes[i].Operands)
-		for j := range operands {
-			operands[j]++
-		}
-		g.Nodes[i].Operands = operands
-	}
-	for _, ports := range [][]Port{g.Inputs, g.Outputs} {
-		for i := range ports {
-			ports[i].Node++
-		}
-	}
 }

@@ -4,6 +4,7 @@
 package graph
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/fastforward/fastforward/dot"
@@ -105,6 +106,19 @@ func (g *Graph[T]) Clone() *Graph[T] {
 		Nodes: slices.Clone(g.Nodes), Parameters: slices.Clone(g.Parameters),
 		Inputs: slices.Clone(g.Inputs), Outputs: slices.Clone(g.Outputs),
 		Axes: slices.Clone(g.Axes), Texts: slices.Clip(g.Texts), Classifier: g.Classifier,
+	}
+}
+
+// Ports yields the inputs and then the outputs.
+func (g *Graph[T]) Ports() iter.Seq[*Port] {
+	return func(yield func(*Port) bool) {
+		for _, ports := range [][]Port{g.Inputs, g.Outputs} {
+			for i := range ports {
+				if !yield(&ports[i]) {
+					return
+				}
+			}
+		}
 	}
 }
 

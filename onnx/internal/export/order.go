@@ -23,28 +23,11 @@ func (r *reader[T]) restoreOrder(g *graph.Graph[T]) {
 	if r.notes.Order == nil {
 		return
 	}
-	nodes, moved := make([]graph.Node, 0, len(g.Nodes)), slices.Repeat([]int{graph.None}, len(g.Nodes))
-	var place func(i int) int
-	place = func(i int) int {
-		if moved[i] == graph.None {
-			n := g.Nodes[i]
-			n.Operands = slices.Clone(n.Operands)
-			for j, operand := range n.Operands {
-				n.Operands[j] = place(operand)
-			}
-			moved[i], nodes = len(nodes), append(nodes, n)
-		}
-		return moved[i]
-	}
-	for _, name := range r.notes.Order {
+	order := make([]int, len(r.notes.Order))
+	for i, name := range r.notes.Order {
 		t, defined := r.tensors[name]
 		require(defined)
-		place(t.value.Index())
+		order[i] = t.value.Index()
 	}
-	for _, ports := range [][]graph.Port{g.Inputs, g.Outputs} {
-		for i := range ports {
-			ports[i].Node = place(ports[i].Node)
-		}
-	}
-	g.Nodes = nodes
+	g.Reorder(order)
 }

@@ -198,23 +198,11 @@ func (p *pass[T]) finish() (*graph.Graph[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes := make([]graph.Node, len(p.order))
-	for at, node := range p.order {
-		n := g.Nodes[node]
+	for node, guard := range p.guards {
+		n := &g.Nodes[node]
 		n.Operands = slices.Clone(n.Operands)
-		if guard, guarded := p.guards[node]; guarded {
-			n.Operands[p.risky[node]] = guard
-		}
-		for slot, operand := range n.Operands {
-			n.Operands[slot] = p.position[operand]
-		}
-		nodes[at] = n
+		n.Operands[p.risky[node]] = guard
 	}
-	g.Nodes = nodes
-	for _, ports := range [][]graph.Port{g.Inputs, g.Outputs} {
-		for i := range ports {
-			ports[i].Node = p.position[ports[i].Node]
-		}
-	}
+	g.Reorder(p.order)
 	return g, nil
 }
