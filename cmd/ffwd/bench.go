@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,10 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-
 	"github.com/fastforward/fastforward/bench"
-	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 )
@@ -62,12 +58,14 @@ func (b *benchCommand) Validate() error {
 	if b.Float64 && b.Quantize != nil {
 		return errors.New("--quantize needs float32, not --float64")
 	}
-	return b.options().Check()
+	return b.options(false).Check()
 }
 
-func (b *benchCommand) options() bench.Options {
+func (b *benchCommand) options(hasOpenAxes bool) bench.Options {
 	o := bench.Options{Rows: b.Rows, Threads: b.Threads, Budget: b.Time, Filter: b.Filter, Shared: b.Shared}
-	if b.Rows == nil {
+	if b.Rows == nil && hasOpenAxes {
+		o.Rows = []int{1, 16} // each is dozens of steps
+	} else if b.Rows == nil {
 		o.Rows = []int{1, 16, 256}
 	}
 	return o
@@ -105,10 +103,7 @@ func (b *benchCommand) measure(progress io.Writer) (*bench.Report, error) {
 		}
 		source = &opened
 	}
-	options := b.options()
-	if source != nil && b.Rows == nil && source.isOpen {
-		options.Rows = options.Rows[:2] // each is dozens of steps
-	}
+	options := b.options(source != nil && source.isOpen)
 	var erase func()
 	options.Progress, erase = caseProgress(progress)
 	defer erase()
@@ -143,26 +138,4 @@ func measureAs[T dot.Float](source *modelSource, options bench.Options) (*bench.
 	return bench.Model(filepath.Base(source.path), func(opts ...forward.Option) (*forward.Network[T], error) {
 		return load[T](*source, opts...)
 	}, options)
-}
-
-// caseProgress shows a bar on a terminal and a line for each case in a log.
-// Progress that cannot be shown must not fail the run.
-func caseProgress(w io.Writer) (show func(done, total int, name string), erase func()) {
-	if !cli.IsTerminal(w) {
-		return func(done, total int, name string) {
-			_, _ = fmt.Fprintf(w, "[%d/%d] %s\n", done+1, total, cli.Printable(name))
-		}, func() {}
-	}
-	bar := progressbar.NewOptions(1,
-		progressbar.OptionSetWriter(w),
-		progressbar.OptionShowCount(),
-		progressbar.OptionSetPredictTime(false), // cases differ too much in length
-		progressbar.OptionShowDescriptionAtLineEnd(),
-		progressbar.OptionClearOnFinish(),
-	)
-	return func(done, total int, name string) {
-		bar.ChangeMax(total)
-		_ = bar.Set(done)
-		bar.Describe(cli.Printable(name))
-	}, func() { _ = bar.Finish() }
 }

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"math"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx"
 )
 
@@ -18,6 +20,8 @@ type checkCommand struct {
 
 	tableFlags
 	modelFlags
+
+	input, expected *input // nil if there is no such file
 }
 
 func (*checkCommand) Help() string {
@@ -41,7 +45,19 @@ func (k *checkCommand) Validate() error {
 	return nil
 }
 
-func (k *checkCommand) Run(c *console) error {
+func (k *checkCommand) Run(c *console) (err error) {
+	if k.Input != "" {
+		if k.input, err = openInput(k.Input, c); err != nil {
+			return err
+		}
+		defer k.input.close()
+	}
+	if k.Expected != "" {
+		if k.expected, err = openInput(k.Expected, c); err != nil {
+			return err
+		}
+		defer k.expected.close()
+	}
 	if isFolder(k.Model) {
 		return k.checkText(c)
 	}
@@ -55,16 +71,10 @@ func (k *checkCommand) Run(c *console) error {
 	return check[float32](k, source, c)
 }
 
-// Tolerances are differences allowed, as shares of the largest value of an output.
-type tolerances struct{ betweenPaths, fromExpected, ofQuantization, quantizedFromExpected float64 }
-
 // quantizedTolerances allow for a value near a tie, which may round either way to an integer.
 var quantizedTolerances = map[forward.Quantization]float64{forward.Int16: 1e-3, forward.Int8: 5e-2}
 
-func (k *checkCommand) tolerances(source modelSource, narrowest forward.Quantization) tolerances {
-	if k.Tolerance != nil {
-		return tolerances{*k.Tolerance, *k.Tolerance, *k.Tolerance, *k.Tolerance}
-	}
+func (k *checkCommand) rules(source modelSource, narrowest forward.Quantization) rules {
 	allowed := tolerances{1e-5, 1e-5, notGross, notJudged}
 	if source.isFloat64() {
 		allowed.betweenPaths, allowed.fromExpected = 1e-12, 1e-12
@@ -75,39 +85,58 @@ func (k *checkCommand) tolerances(source modelSource, narrowest forward.Quantiza
 	if source.quantization == 0 { // so the file itself has any integer layers
 		allowed.fromExpected = max(allowed.fromExpected, allowed.betweenPaths)
 	}
-	return allowed
+	// Generic rounds differently, which integer layers magnify. That must not hide a difference between SIMD paths.
+	return rules{tolerances: k.orGiven(allowed), sameBits: narrowest != 0}
+}
+
+// orGiven lets --tolerance replace the defaults.
+func (k *checkCommand) orGiven(defaults tolerances) tolerances {
+	if t := k.Tolerance; t != nil {
+		return tolerances{*t, *t, *t, *t}
+	}
+	return defaults
 }
 
 func check[T dot.Float](k *checkCommand, source modelSource, c *console) error {
-	ch, err := newChecker[T](source)
+	ch, err := newChecker(source.quantization != 0, func(opts ...forward.Option) (*forward.Network[T], predictor[T], error) {
+		model, err := load[T](source, opts...)
+		if err != nil {
+			return nil, nil, err
+		}
+		return model, newPredictor(model), nil
+	})
 	if err != nil {
 		return err
 	}
-	opts := inputOptions(k.tableFlags, ch.model())
-	var rows rowSource[T] = &randomSource[T]{model: ch.model()}
-	if k.Input != "" {
-		in, err := openInput(k.Input, c)
-		if err != nil {
-			return err
-		}
-		defer in.close()
-		if rows, err = readRows[T](in, opts); err != nil {
-			return err
-		}
+	model := ch.paths[0].network
+	rows := randomRows(model)
+	if k.input != nil {
+		rows, err = openRows[T](k.input, inputOptions(k.tableFlags, model))
 	}
-	if k.Expected != "" {
-		in, err := openInput(k.Expected, c)
-		if err != nil {
-			return err
-		}
-		defer in.close()
-		if ch.expected, err = readExpected[T](in, k.tableFlags, ch.model()); err != nil {
-			return err
-		}
+	if err == nil && k.expected != nil {
+		ch.expected, err = openExpected[T](k.expected, k.tableFlags, model.Signature(), structure(model).Classifier)
 	}
-	ch.planComparisons(k.tolerances(source, narrowestArithmetic(ch.model())))
-	if err := ch.compareAll(newRows(rows, opts)); err != nil {
+	if err != nil {
 		return err
 	}
-	return ch.report(c.stdout)
+	ch.plan(k.rules(source, narrowestArithmetic(model)))
+	if err := ch.compareAll(rows, batchRows(model), func() {}); err != nil {
+		return err
+	}
+	var l cli.Listing
+	l.Addf("Rows: %d", ch.rows)
+	failure := ch.report(&l, outputNames(model.Signature()))
+	return errors.Join(l.Print(c.stdout), failure)
+}
+
+// narrowestArithmetic returns that of the least exact layer, which is 0 for floats.
+func narrowestArithmetic[T dot.Float](model *forward.Network[T]) (narrowest forward.Quantization) {
+	for _, node := range structure(model).Nodes {
+		if node.Scaling != nil || node.Quantization == graph.Quantization(forward.Int8) {
+			return forward.Int8
+		} else if node.Quantization != 0 {
+			narrowest = forward.Int16
+		}
+	}
+	return narrowest
 }

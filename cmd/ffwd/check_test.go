@@ -146,13 +146,11 @@ func TestComparisonOfValuesThatAreNotFinite(t *testing.T) {
 		{[]float64{inf, 2}, []float64{inf, 1}, false},
 		{[]float64{1}, []float64{0}, false},
 	} {
-		field := forward.Field{Width: len(c.got)}
-		result := comparison[float64]{
-			got:       &results[float64]{fields: []batch.Values[float64]{{Field: field, Floats: c.got}}},
-			want:      &results[float64]{fields: []batch.Values[float64]{{Field: field, Floats: c.want}}},
-			tolerance: 0.1,
+		row := func(x []float64) results[float64] {
+			return results[float64]{count: 1, fields: []batch.Values[float64]{{Field: forward.Field{Width: len(x)}, Floats: x}}}
 		}
-		result.update(1)
+		result := comparison[float64]{got: &trial[float64]{}, want: &trial[float64]{}, tolerance: 0.1}
+		result.update(row(c.got), row(c.want))
 		if err := result.report(&cli.Listing{}, []string{"a", "b", "c"}); (err == nil) != c.passes {
 			t.Errorf("%v against %v: %v", c.got, c.want, err)
 		}

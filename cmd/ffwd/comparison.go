@@ -32,9 +32,9 @@ const (
 	judgeLabels
 )
 
-// A comparison follows the differences between two streams of results.
+// A comparison follows the differences between the results of two trials.
 type comparison[T dot.Float] struct {
-	got, want *results[T]
+	got, want *trial[T]
 	tolerance float64   // as a share of the largest magnitude in each output
 	labels    labelRule // where want has them
 
@@ -42,13 +42,6 @@ type comparison[T dot.Float] struct {
 	outputs    []deviation
 	relabelled int64 // rows whose labels differ
 	firstLabel string
-}
-
-// Results are the latest batch of outputs from one source.
-type results[T dot.Float] struct {
-	name   string
-	fields []batch.Values[T] // none if there are only labels
-	labels []string          // nil if there are none
 }
 
 // A deviation is the worst difference within one output.
@@ -80,27 +73,25 @@ func (d deviation) share() float64 {
 	return d.worst / d.largest
 }
 
-// update takes in the latest batch.
-func (c *comparison[T]) update(rows int) {
+// update takes in one more batch.
+func (c *comparison[T]) update(got, want results[T]) {
 	if c.outputs == nil {
-		c.outputs = make([]deviation, len(c.want.fields))
+		c.outputs = make([]deviation, len(want.fields))
 	}
 	for i := range c.outputs {
-		c.compareOutput(&c.outputs[i], &c.got.fields[i], &c.want.fields[i])
+		c.compareOutput(&c.outputs[i], &got.fields[i], &want.fields[i])
 	}
-	if c.want.labels == nil {
+	if want.labels == nil {
 		c.labels = ignoreLabels
 	}
-	if c.labels != ignoreLabels {
-		for row, want := range c.want.labels {
-			if got := c.got.labels[row]; !sameLabel(got, want) {
-				if c.relabelled++; c.relabelled == 1 {
-					c.firstLabel = fmt.Sprintf("row %d: %q instead of %q", c.rows+int64(row)+1, got, want)
-				}
+	for row, label := range want.labels {
+		if c.labels != ignoreLabels && !sameLabel(got.labels[row], label) {
+			if c.relabelled++; c.relabelled == 1 {
+				c.firstLabel = fmt.Sprintf("row %d: %q instead of %q", c.rows+int64(row)+1, got.labels[row], label)
 			}
 		}
 	}
-	c.rows += int64(rows)
+	c.rows += int64(got.count)
 }
 
 func (c *comparison[T]) compareOutput(d *deviation, got, want *batch.Values[T]) {

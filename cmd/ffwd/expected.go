@@ -16,18 +16,24 @@ import (
 
 // An expectation is a file of outputs, of a classifier's labels, or of both.
 type expectation[T dot.Float] struct {
-	results[T]
+	trial[T]
 	rows       *rows[T]
-	onlyLabels bool
+	done       int64 // all that have been read
+	onlyLabels bool  // they are the one field, and not a kept column
+	labelOf    func(json string) (string, error)
 }
 
-func readExpected[T dot.Float](in *input, flags tableFlags, model *forward.Network[T]) (*expectation[T], error) {
+// newExpectation takes a function that turns a kept JSON value into a label.
+func newExpectation[T dot.Float](found contents, opts table.Options, labelOf func(json string) (string, error)) (*expectation[T], error) {
+	source, err := newStream[T](found, opts)
+	return &expectation[T]{trial: trial[T]{name: "expected"}, rows: source.newRows(), labelOf: labelOf}, err
+}
+
+func openExpected[T dot.Float](in *input, flags tableFlags, signature forward.Signature, classifier graph.Classifier) (*expectation[T], error) {
 	found, err := in.recognize()
 	if err != nil {
 		return nil, err
 	}
-	signature := model.Signature()
-	e := &expectation[T]{results: results[T]{name: "expected"}}
 	opts := flags.options()
 	opts.Columns, opts.Missing = nil, nil // those are the input's
 	opts.Fields, opts.Names = slices.Clone(signature.Outputs), outputNames(signature)
@@ -35,14 +41,15 @@ func readExpected[T dot.Float](in *input, flags tableFlags, model *forward.Netwo
 		// A model can give empty text.
 		opts.Fields[i].FillsGaps = opts.Fields[i].Type == forward.Text
 	}
+	onlyLabels := false
 	if found.json != nil {
-		seekKeys(&opts, found.json.FirstKeys(), signature, structure(model).Classifier)
+		seekKeys(&opts, found.json.FirstKeys(), signature, classifier)
 	} else if signature.Classes != nil {
-		leaveOutAddedScores(&opts, found, structure(model).Classifier)
-		e.onlyLabels = seekLabels(&opts, found, structure(model).Classifier)
+		leaveOutAddedScores(&opts, found, classifier)
+		onlyLabels = seekLabels(&opts, found, classifier)
 	}
-	source, err := newRowSource[T](found, opts)
-	e.rows = newRows(source, opts)
+	e, err := newExpectation[T](found, opts, func(json string) (string, error) { return jsonl.Text(strings.Trim(json, "[]")), nil })
+	e.onlyLabels = onlyLabels
 	return e, err
 }
 
@@ -116,33 +123,53 @@ func seekLabels(opts *table.Options, found contents, classifier graph.Classifier
 		}
 	}
 	if onlyLabels {
-		opts.Fields, opts.Names, opts.Categories = []forward.Field{label}, []string{label.Name}, map[category.Place]category.Vocabulary{{}: category.NewVocabulary(classifier.Classes)}
+		opts.Fields, opts.Names = []forward.Field{label}, []string{label.Name}
+		opts.Categories = map[category.Place]category.Vocabulary{{}: category.NewVocabulary(classifier.Classes)}
 	}
 	return onlyLabels
 }
 
-// read takes the next count rows. It returns how many there were.
-func (e *expectation[T]) read(count int) (int, error) {
-	err := e.rows.readUpTo(count)
-	if e.fields, e.labels = e.rows.Fields, e.rows.Kept.Texts; e.onlyLabels {
-		e.fields, e.labels = nil, e.rows.Fields[0].Texts
+// read takes the rows to compare with the model's next results.
+func (e *expectation[T]) read(got results[T]) (err error) {
+	if err := e.rows.readUpTo(got.count); err != nil {
+		return err
+	}
+	if e.done += int64(e.rows.Count); e.rows.Count < got.count {
+		return fmt.Errorf("the expected outputs end after row %d, but the input has more rows", e.done)
+	}
+	fields, labels := e.rows.Fields, e.rows.Kept.Texts
+	if e.onlyLabels {
+		fields, labels = nil, e.rows.Fields[0].Texts
 		for _, class := range e.rows.Fields[0].Ints {
-			e.labels = append(e.labels, fmt.Sprint(class))
+			labels = append(labels, fmt.Sprint(class))
 		}
 	}
-	if isJSON(e.rows.source) {
-		for i, label := range e.labels {
-			e.labels[i] = jsonl.Text(strings.Trim(label, "[]"))
+	for i := 0; i < len(labels) && e.rows.source.isJSON(); i++ {
+		if labels[i], err = e.labelOf(labels[i]); err != nil {
+			return fmt.Errorf("%s: %w", e.rows.source.place(e.rows.Lines[i], wholeRow), err)
 		}
 	}
-	return e.rows.Count, err
+	e.latest = results[T]{count: got.count, fields: fields, labels: labels}
+	return e.checkSizes(got.fields)
+}
+
+// finish makes sure that no row is left.
+func (e *expectation[T]) finish() error {
+	if err := e.rows.readUpTo(1); err != nil {
+		return err
+	}
+	if e.rows.Count > 0 {
+		return fmt.Errorf("the input ends after row %d, but the expected outputs have more rows", e.done)
+	}
+	e.rows.source.finish()
+	return nil
 }
 
 // checkSizes makes sure that each row has as many steps as the model gives.
 func (e *expectation[T]) checkSizes(got []batch.Values[T]) error {
 	for row, line := range e.rows.Lines {
-		for i := range e.fields {
-			if want := &e.fields[i]; want.Start(row+1) != got[i].Start(row+1) {
+		for i := range e.latest.fields {
+			if want := &e.latest.fields[i]; want.Start(row+1) != got[i].Start(row+1) {
 				return fmt.Errorf("%s: the number of values is %d, but the model gives %d",
 					e.rows.source.place(line, category.Place{Field: i, Column: -1}), want.Start(row+1)-want.Start(row), got[i].Start(row+1)-want.Start(row))
 			}

@@ -65,10 +65,10 @@ func structure[T dot.Float](model *forward.Network[T]) *graph.Graph[T] {
 	return (*network.Network[T])(model).Structure()
 }
 
-// inputOptions describes a table of a model's inputs.
-func inputOptions[T dot.Float](flags tableFlags, model *forward.Network[T]) table.Options {
+// inputOptions describes a table of a model's inputs, with some columns to keep as text.
+func inputOptions[T dot.Float](flags tableFlags, model *forward.Network[T], keep ...string) table.Options {
 	opts := flags.options()
-	opts.Fields = model.Signature().Inputs
+	opts.Fields, opts.Keep = model.Signature().Inputs, keep
 	opts.Names = columnNames("input_", opts.Fields)
 	opts.BareNames = columnNames("", opts.Fields)
 	opts.Categories = category.Vocabularies(structure(model))

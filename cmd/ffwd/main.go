@@ -57,6 +57,9 @@ type console struct {
 }
 
 func (c *console) warn(message string) {
+	if cli.IsTerminal(c.stderr) {
+		_, _ = fmt.Fprint(c.stderr, "\r") // over any progress bar
+	}
 	_, _ = fmt.Fprintln(c.stderr, "ffwd: warning:", cli.Printable(message))
 }
 

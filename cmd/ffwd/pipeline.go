@@ -6,9 +6,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
-	"github.com/fastforward/fastforward/forward"
 )
 
 // A pipeline turns rows into predictions on several goroutines. Each reads a
@@ -16,26 +14,28 @@ import (
 // So memory holds one batch per goroutine, and both rows and errors come out
 // in the order of the input.
 type pipeline[T dot.Float] struct {
-	model   *forward.Network[T]
-	source  rowSource[T]
-	opts    table.Options
-	threads int
-	encode  encoder[T]
-	output  io.Writer
-	guard   quantizeGuard[T] // used in turn, like output
+	source       *stream[T]
+	limit        int // of the rows in a batch
+	threads      int
+	newPredictor func() predictor[T]
+	guard        quantizeGuard[T] // used in turn, like the output
 
 	reading  sync.Mutex
 	ended    bool
 	lastTurn chan error // receives the outcome of all batches read so far, once they are written
 }
 
+// An encoder appends the results for some rows in the format of the output.
+// With an error, it has appended those before the faulty row.
+type encoder[T dot.Float] func(encoded []byte, in *rows[T], out results[T]) ([]byte, error)
+
 // run returns the first error at once: another goroutine may be waiting on a silent pipe.
-func (p *pipeline[T]) run() error {
+func (p *pipeline[T]) run(output io.Writer, encode encoder[T]) error {
 	p.lastTurn = make(chan error, 1)
 	p.lastTurn <- nil
-	outcomes, limit := make(chan error, p.threads), batchRows(p.model)
+	outcomes := make(chan error, p.threads)
 	for range p.threads {
-		go func() { outcomes <- p.work(limit) }()
+		go func() { outcomes <- p.work(output, encode) }()
 	}
 	if err := <-outcomes; !errors.Is(err, io.EOF) {
 		return err
@@ -45,25 +45,27 @@ func (p *pipeline[T]) run() error {
 }
 
 // work returns the first error in the whole input, or io.EOF once all of it is written.
-func (p *pipeline[T]) work(limit int) error {
-	in, results := newRows(p.source, p.opts), newPredictor(p.model)
+func (p *pipeline[T]) work(output io.Writer, encode encoder[T]) error {
+	in, predict := p.source.newRows(), p.newPredictor()
 	var encoded []byte
 	for {
-		decode, before, after, err := p.read(limit)
+		decode, before, after, err := p.read()
+		var out results[T]
 		in.Resize(0)
 		if encoded = encoded[:0]; err == nil {
 			// Each stage stops at a faulty row, so a later stage's error is an earlier row's.
 			decodeErr := decode(in.Rows)
-			runErr := results.predict(in)
-			encoded, err = p.encode(encoded, in, results)
+			var runErr error
+			out, runErr = predict(in)
+			encoded, err = encode(encoded, in, out)
 			err = cmp.Or(err, runErr, decodeErr)
 		}
 		if earlier := <-before; earlier != nil {
 			err = earlier
-		} else if ruined := p.guard.check(in, results.out); ruined != nil {
+		} else if ruined := p.guard.check(in, out); ruined != nil {
 			err = ruined
 		} else if len(encoded) > 0 {
-			_, writeErr := p.output.Write(encoded)
+			_, writeErr := output.Write(encoded)
 			err = cmp.Or(writeErr, err)
 		}
 		if after <- err; err != nil {
@@ -73,7 +75,7 @@ func (p *pipeline[T]) work(limit int) error {
 }
 
 // read takes the next batch, and with it a turn to write.
-func (p *pipeline[T]) read(limit int) (decode piece[T], before, after chan error, err error) {
+func (p *pipeline[T]) read() (decode decoder[T], before, after chan error, err error) {
 	p.reading.Lock()
 	defer p.reading.Unlock()
 	before, after = p.lastTurn, make(chan error, 1)
@@ -81,7 +83,7 @@ func (p *pipeline[T]) read(limit int) (decode piece[T], before, after chan error
 	if p.ended {
 		return nil, before, after, io.EOF
 	}
-	decode, err = p.source.next(limit)
+	decode, err = p.source.next(p.limit)
 	p.ended = err != nil
 	return decode, before, after, err
 }

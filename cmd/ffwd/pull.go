@@ -2,11 +2,9 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path"
 	"strings"
 	"time"
@@ -31,18 +29,8 @@ Examples:
 }
 
 func (p *pullCommand) Run(c *console) error {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	defer cancel(nil)
-	interrupts := catchInterrupts()
-	defer signal.Stop(interrupts)
-	go func() {
-		select {
-		case <-interrupts:
-			cancel(errInterrupted)
-		case <-ctx.Done():
-		}
-	}()
-
+	ctx, stop := untilInterrupt()
+	defer stop()
 	client := hub.Client{
 		Endpoint: cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"),
 		Token:    strings.TrimSpace(os.Getenv("HF_TOKEN")),
@@ -55,13 +43,4 @@ func (p *pullCommand) Run(c *console) error {
 	}
 	_, err := fmt.Fprintln(c.stdout, folder)
 	return err
-}
-
-// showDownload names a file and, on a terminal, draws a bar while it comes.
-func showDownload(name string, size int64, w io.Writer) io.WriteCloser {
-	_, _ = fmt.Fprintln(w, "Fetching", name)
-	if size == 0 || !cli.IsTerminal(w) {
-		w, size = io.Discard, -1
-	}
-	return newMeter(size, w)
 }

@@ -69,10 +69,14 @@ func (q *quantizeCommand) Run(c *console) error {
 	}
 	var report forward.QuantizeReport
 	// The file comes first, so that a bad path does not cost the whole search.
-	err = replaceFile(q.Output, func(file *os.File) (err error) {
-		var quantized *forward.Network[float32]
-		if quantized, report, err = q.quantize(model, c); err != nil {
+	err = replaceFile(q.Output, func(file *os.File) error {
+		samples, err := q.readSamples(model, c)
+		if err != nil {
 			return err
+		}
+		var quantized *forward.Network[float32]
+		if quantized, report, err = forward.Quantize(model, samples.Data(), q.Tolerance); err != nil {
+			return samples.locate(err)
 		}
 		return onnx.Write(file, quantized)
 	})
@@ -83,32 +87,28 @@ func (q *quantizeCommand) Run(c *console) error {
 	return nil
 }
 
-func (q *quantizeCommand) quantize(model *forward.Network[float32], c *console) (*forward.Network[float32], forward.QuantizeReport, error) {
+func (q *quantizeCommand) readSamples(model *forward.Network[float32], c *console) (*rows[float32], error) {
 	in, err := openInput(q.Samples, c)
 	if err != nil {
-		return nil, forward.QuantizeReport{}, err
+		return nil, err
 	}
 	defer in.close()
-	samples, err := readAll(in, q.tableFlags, model)
+	source, err := openRows[float32](in, inputOptions(q.tableFlags, model))
 	if err != nil {
-		return nil, forward.QuantizeReport{}, err
+		return nil, err
 	}
-	if samples.Count == 0 {
-		return nil, forward.QuantizeReport{}, in.named(errors.New("there are no rows to measure on"))
+	samples, err := source.readAll(batchRows(model))
+	if err == nil && samples.Count == 0 {
+		err = in.named(errors.New("there are no rows to measure on"))
 	}
-	quantized, report, err := forward.Quantize(model, samples.Data(), q.Tolerance)
-	return quantized, report, samples.locate(err)
+	return samples, err
 }
 
 func (q *quantizeCommand) list(r forward.QuantizeReport, model *forward.Network[float32]) *cli.Listing {
 	var l cli.Listing
 	l.Addf("Layer\tIn\tOut\tArithmetic")
 	for i, layer := range r.Layers {
-		arithmetic := "float32"
-		if layer.Quantization != 0 {
-			arithmetic = layer.Quantization.String()
-		}
-		l.Addf("%d\t%d\t%d\t%s", i, layer.In, layer.Out, arithmetic)
+		l.Addf("%d\t%d\t%d\t%s", i, layer.In, layer.Out, arithmeticName(layer.Quantization))
 	}
 	if len(r.Tables) > 0 {
 		l.Addf("\nTable\tRows\tColumns\tFormat")
@@ -125,6 +125,13 @@ func (q *quantizeCommand) list(r forward.QuantizeReport, model *forward.Network[
 	l.Addf("Time per row\t%s\t%s\t%s", bench.FormatTime(float64(r.TimeBefore)), bench.FormatTime(float64(r.TimeAfter)),
 		gain(int64(r.TimeBefore), int64(r.TimeAfter)))
 	return &l
+}
+
+func arithmeticName(q forward.Quantization) string {
+	if q == 0 {
+		return "float32"
+	}
+	return q.String()
 }
 
 func kilobytes(bytes int64) string { return fmt.Sprintf("%.1f kB", float64(bytes)/1000) }

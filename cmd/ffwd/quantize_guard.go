@@ -17,7 +17,8 @@ const (
 
 // A quantizeGuard compares the first results of a quantised model with those in float32.
 type quantizeGuard[T dot.Float] struct {
-	exact      *predictor[T] // nil once enough rows have passed
+	exact      predictor[T] // nil once enough rows have passed
+	names      []string
 	comparison comparison[T]
 }
 
@@ -30,25 +31,22 @@ func newQuantizeGuard[T dot.Float](source modelSource, opts ...forward.Option) (
 	if err != nil {
 		return g, err
 	}
-	return quantizeGuard[T]{exact: newPredictor(model)}, nil
+	return quantizeGuard[T]{exact: newPredictor(model), names: outputNames(model.Signature())}, nil
 }
 
 // check takes one batch after another, with the quantised model's results for it.
-func (g *quantizeGuard[T]) check(in, quantized *rows[T]) error {
+func (g *quantizeGuard[T]) check(in *rows[T], quantized results[T]) error {
 	if g.exact == nil || in.Count == 0 {
 		return nil
 	}
-	if err := g.exact.predict(in); err != nil {
+	want, err := g.exact(in)
+	if err != nil {
 		return err
 	}
-	c := &g.comparison
-	c.got, c.want = &results[T]{fields: quantized.Fields}, &results[T]{fields: g.exact.out.Fields}
-	c.update(in.Count)
-	err := c.grossError(outputNames(g.exact.model.Signature()))
-	if c.rows >= guardedRows {
+	if g.comparison.update(quantized, want); g.comparison.rows >= guardedRows {
 		g.exact = nil
 	}
-	return err
+	return g.comparison.grossError(g.names)
 }
 
 // grossError judges the difference between a quantised model and the same in float32.

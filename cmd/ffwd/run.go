@@ -4,9 +4,8 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
@@ -82,15 +81,18 @@ func run[T dot.Float](r *runCommand, source modelSource, c *console) error {
 	if r.showsProgress(in, c) {
 		defer showProgress(in, c.stderr)()
 	}
-	p := &pipeline[T]{model: model, threads: r.threads(), opts: inputOptions(r.tableFlags, model)}
-	p.opts.Keep = r.Keep
+	p := &pipeline[T]{limit: batchRows(model), threads: r.threads(), newPredictor: func() predictor[T] { return newPredictor(model) }}
 	if p.guard, err = newQuantizeGuard[T](source, forward.WithPath(path)); err != nil {
 		return err
 	}
-	if p.source, err = readRows[T](in, p.opts); err != nil {
+	if p.source, err = openRows[T](in, inputOptions(r.tableFlags, model, r.Keep...)); err != nil {
 		return err
 	}
-	return r.deliver(c, p.writeText, p.writeArray)
+	w := rowWriter[T]{pipeline: p, signature: model.Signature()}
+	for _, values := range batch.NewOutputs(model).Fields {
+		w.outputs = append(w.outputs, values.Field)
+	}
+	return r.deliver(c, w, !p.source.isJSON())
 }
 
 // showsProgress spares rows that are typed or shown on the same terminal, which a bar would garble.
@@ -98,32 +100,35 @@ func (r *runCommand) showsProgress(in *input, c *console) bool {
 	return cli.IsTerminal(c.stderr) && !cli.IsTerminal(in.Reader) && (r.Output != "-" || !cli.IsTerminal(c.stdout))
 }
 
-// deliver opens the output for one of the two writers.
-func (r *runCommand) deliver(c *console, writeText func(w io.Writer, extension string) error, writeArray func(io.WriterAt) error) error {
+// deliver opens the output, and writes it in the format of its extension, if that has one.
+func (r *runCommand) deliver(c *console, w writer, tableByDefault bool) error {
+	kind := extension(r.Output)
+	writeText := func(output io.Writer) error {
+		switch {
+		case kind == ".tsv":
+			return w.writeTable(output, '\t')
+		case kind == ".csv", tableByDefault && !isJSONLines(kind):
+			return w.writeTable(output, ',')
+		}
+		return w.writeJSON(output)
+	}
 	// Replacing the file behind /dev/stdout would lose what ">>" meant to keep.
-	if r.Output == "-" || isFile(r.Output, regularFile(c.stdout)) && extension(r.Output) == "" {
-		return writeText(c.stdout, "")
+	if r.Output == "-" || isFile(r.Output, regularFile(c.stdout)) && kind == "" {
+		return writeText(c.stdout)
 	}
 	return replaceFile(r.Output, func(file *os.File) error {
-		if extension(r.Output) == ".npy" {
-			return writeArray(file)
+		if kind == ".npy" {
+			return w.writeArray(file)
 		}
-		return writeText(file, extension(r.Output))
+		return writeText(file)
 	})
 }
 
 // checkOutput keeps a slip of the hand from replacing the model or its input.
 func (r *runCommand) checkOutput(in *input) error {
 	model, err := os.Stat(r.Model)
-	if r.Output != "-" && (isFile(r.Output, model) || isFile(r.Output, in.stat)) {
-		return cli.Usagef("the output would replace %s, which this run reads", r.Output)
+	if err != nil || r.Output == "-" {
+		return err
 	}
-	return err
+	return spare(r.Output, model, in.stat)
 }
-
-func isFile(path string, file os.FileInfo) bool {
-	stat, err := os.Stat(path)
-	return err == nil && os.SameFile(stat, file)
-}
-
-func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }

@@ -1,34 +1,43 @@
 package main
 
 import (
-	"fmt"
+	"errors"
+	"io"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
 )
 
 // A rowSource yields the rows of an input in order.
 type rowSource[T dot.Float] interface {
 	// next reads up to limit rows, possibly none. After the last it returns io.EOF.
-	next(limit int) (piece[T], error)
+	next(limit int) (decoder[T], error)
 	// place names the file and the cell of a row's value.
 	place(line int, at category.Place) string
-	// finish reports any doubts, once all pieces are decoded.
+	// finish prints any warnings, once all rows are decoded.
 	finish()
 }
 
 // wholeRow is the place to give when no single value is meant.
 var wholeRow = category.Place{Field: -1}
 
-// A piece appends the rows that it was read for, up to the first faulty one.
+// A decoder appends the rows that it was read for, up to the first faulty one.
 // This is the slow part of reading, and any goroutine can do it.
-type piece[T dot.Float] func(*batch.Rows[T]) error
+type decoder[T dot.Float] func(*batch.Rows[T]) error
 
-// readRows reads in as an array, JSON Lines or a table, whichever its first bytes show.
-func readRows[T dot.Float](in *input, opts table.Options) (rowSource[T], error) {
+// A stream is a source of rows, and what each row holds.
+type stream[T dot.Float] struct {
+	rowSource[T]
+	fields []forward.Field
+	keep   []string // the columns that are copied as text
+}
+
+// openRows reads in as an array, JSON Lines or a table, whichever its first bytes show.
+func openRows[T dot.Float](in *input, opts table.Options) (*stream[T], error) {
 	if n := len(opts.Columns); n > 0 && n != rowWidth(opts.Fields) {
 		return nil, cli.Usagef("--columns has %d names, but the model needs %d", n, rowWidth(opts.Fields))
 	}
@@ -36,7 +45,12 @@ func readRows[T dot.Float](in *input, opts table.Options) (rowSource[T], error) 
 	if err != nil {
 		return nil, err
 	}
-	return newRowSource[T](found, opts)
+	return newStream[T](found, opts)
+}
+
+func newStream[T dot.Float](found contents, opts table.Options) (*stream[T], error) {
+	source, err := newRowSource[T](found, opts)
+	return &stream[T]{source, opts.Fields, opts.Keep}, err
 }
 
 func newRowSource[T dot.Float](found contents, opts table.Options) (rowSource[T], error) {
@@ -53,21 +67,24 @@ func newRowSource[T dot.Float](found contents, opts table.Options) (rowSource[T]
 	return tableSource[T]{found.input, reader}, found.named(err)
 }
 
-type tableSource[T dot.Float] struct {
-	in     *input
-	reader *table.Reader
+// isJSON reports whether the rows come from JSON Lines, so that their kept values are JSON too.
+func (s *stream[T]) isJSON() bool {
+	_, ok := s.rowSource.(*jsonSource[T])
+	return ok
 }
 
-func (s tableSource[T]) next(limit int) (piece[T], error) {
-	chunk, err := s.reader.Next(limit)
-	return func(rows *batch.Rows[T]) error { return s.in.named(table.Parse(rows, chunk)) }, s.in.named(err)
+func (s *stream[T]) newRows() *rows[T] {
+	return &rows[T]{batch.NewRows[T](s.fields, len(s.keep)), s}
 }
 
-func (s tableSource[T]) place(line int, at category.Place) string {
-	if at == wholeRow {
-		return fmt.Sprintf("%s: line %d", s.in.name, line)
+// readAll reads to the end, up to limit rows at a time.
+func (s *stream[T]) readAll(limit int) (all *rows[T], err error) {
+	for all = s.newRows(); err == nil; {
+		err = all.readMore(limit)
 	}
-	return s.in.name + ": " + s.reader.Place(at, line)
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	s.finish()
+	return all, nil
 }
-
-func (s tableSource[T]) finish() { s.in.warn(s.reader.Warnings()) }

@@ -50,7 +50,7 @@ func holdsRows(shape []int, width int) bool {
 	return size == int64(width)
 }
 
-func (s *arraySource[T]) next(limit int) (piece[T], error) {
+func (s *arraySource[T]) next(limit int) (decoder[T], error) {
 	elements, err := s.reader.Next(limit * s.width)
 	if err != nil {
 		return nil, s.in.named(err)

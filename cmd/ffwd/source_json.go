@@ -27,7 +27,7 @@ func newJSONSource[T dot.Float](found contents, opts table.Options) (rowSource[T
 	return &jsonSource[T]{found.input, reader, opts.Fields}, nil
 }
 
-func (s *jsonSource[T]) next(limit int) (piece[T], error) {
+func (s *jsonSource[T]) next(limit int) (decoder[T], error) {
 	size := math.MaxInt
 	if _, isOpen := firstOpen(s.fields); isOpen { // the limit is then on steps, whose every value takes two bytes or more
 		size = 2 * limit * rowWidth(s.fields)
@@ -48,9 +48,3 @@ func (s *jsonSource[T]) place(line int, at category.Place) string {
 }
 
 func (s *jsonSource[T]) finish() { s.in.warn(s.reader.Warnings()) }
-
-// isJSON reports whether the rows come from JSON Lines, so that their kept values are JSON too.
-func isJSON[T dot.Float](source rowSource[T]) bool {
-	_, ok := source.(*jsonSource[T])
-	return ok
-}

@@ -27,10 +27,11 @@ type timedModel struct {
 
 // benchText times the whole way from sample texts to results, on the best path.
 func (b *benchCommand) benchText(c *console) error {
-	if b.Float64 || b.SVG != nil || b.Filter != nil || b.Query != nil {
-		return cli.Usagef("--float64, --svg, --filter and --query are not for timing a text model")
+	if b.Float64 || b.SVG != nil || b.Filter != nil || b.Query != nil || b.Shared != nil {
+		return cli.Usagef("--float64, --svg, --filter, --query and --shared are not for timing a text model")
 	}
-	if slices.Max(b.options().Rows) > 1<<16 {
+	sizes := b.options(true).Rows
+	if slices.Max(sizes) > 1<<16 {
 		return cli.Usagef("--rows can be at most %d for a text model", 1<<16)
 	}
 	models, err := b.loadArithmetics()
@@ -46,9 +47,17 @@ func (b *benchCommand) benchText(c *console) error {
 	}
 	show, erase := caseProgress(c.stderr)
 	defer erase()
-	for i, rows := range b.options().Rows {
-		show(i, len(b.options().Rows), fmt.Sprint(rows, " texts"))
-		if err := b.raceTexts(&l, models, sampleBatch(models[0].Info(), rows)); err != nil {
+	batches := make([]textBatch, len(sizes))
+	for i, rows := range sizes {
+		show(i, len(sizes), fmt.Sprint("texts: ", rows))
+		texts, err := openSampleTexts(models[0].Info(), rows)
+		if err == nil {
+			batches[i], err = texts.readBatch()
+		}
+		if err == nil {
+			err = b.raceTexts(&l, models, batches[i])
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -56,7 +65,7 @@ func (b *benchCommand) benchText(c *console) error {
 	if b.Format == "go" {
 		return l.Print(c.stdout)
 	}
-	steps, err := b.profileTexts(models)
+	steps, err := b.profileTexts(models, batches)
 	if err != nil {
 		return err
 	}
@@ -66,25 +75,25 @@ func (b *benchCommand) benchText(c *console) error {
 }
 
 // profileTexts profiles the arithmetic that was asked for, and else float32. The rest of a call is the tokenizer and the pooling.
-func (b *benchCommand) profileTexts(models []timedModel) (string, error) {
-	m, profiles := models[0], make([]profile.Profile, len(b.Rows))
+func (b *benchCommand) profileTexts(models []timedModel, batches []textBatch) (string, error) {
+	m, profiles := models[0], make([]profile.Profile, len(batches))
 	if b.Quantize != nil {
 		m = models[1]
 	}
-	for i, rows := range b.Rows {
+	for i, texts := range batches {
 		var err error
-		loop := textLoop(m.Model, sampleBatch(m.Info(), rows), new(textResults))
-		if profiles[i], err = profile.Measure(fmt.Sprint("texts: ", rows), (*network.Network[float32])(m.Network()), loop, b.Time); err != nil {
+		loop := textLoop(m.Model, texts, new(results[float32]))
+		if profiles[i], err = profile.Measure(fmt.Sprint("texts: ", len(texts.pairs)), (*network.Network[float32])(m.Network()), loop, b.Time); err != nil {
 			return "", err
 		}
 	}
 	return profile.Table(fmt.Sprint(dot.Paths()[0], " ", m.arithmetic), profiles), nil
 }
 
-func textLoop(m *text.Model, texts textBatch, last *textResults) func(calls int) error {
+func textLoop(m *text.Model, texts textBatch, last *results[float32]) func(calls int) error {
 	return func(calls int) (err error) {
 		for ; calls > 0 && err == nil; calls-- {
-			*last, err = predictTexts(m, texts)
+			*last, _, err = predictTexts(m, texts)
 		}
 		return err
 	}
@@ -109,15 +118,8 @@ func (b *benchCommand) loadArithmetics() (models []timedModel, err error) {
 	return models, nil
 }
 
-func arithmeticName(q forward.Quantization) string {
-	if q == 0 {
-		return "float32"
-	}
-	return q.String()
-}
-
 func (b *benchCommand) raceTexts(l *cli.Listing, models []timedModel, texts textBatch) error {
-	competitors, last := make([]bench.Competitor, len(models)), make([]textResults, len(models))
+	competitors, last := make([]bench.Competitor, len(models)), make([]results[float32], len(models))
 	for i, m := range models {
 		competitors[i] = bench.Competitor{Name: m.arithmetic, Loop: textLoop(m.Model, texts, &last[i])}
 	}

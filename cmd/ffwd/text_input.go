@@ -4,13 +4,9 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
-	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/jsonl"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/lines"
@@ -23,25 +19,21 @@ import (
 // textColumns are the usual names of a text and of the second of a pair.
 var textColumns = []string{"text", "pair"}
 
-// A textReader reads texts or pairs from lines, a table or JSON Lines.
-type textReader struct {
-	*rows[float32]
-	query   *string
+// A textStream gives texts or pairs from lines, a table or JSON Lines, with a field for each.
+type textStream struct {
+	*stream[float32]
+	pairing
 	isTable bool
-	paired  bool // every row is a pair, even if its second text is empty
-	keep    int  // the columns that the user keeps
 }
 
-// A textBatch is some rows of input.
-type textBatch struct {
-	pairs  []text.Pair // the Second is "" for a single text
-	paired bool        // as in a textReader
-	lines  []int
-	kept   [][]string // by column
+// A pairing says how rows make pairs of texts.
+type pairing struct {
+	query  *string // goes before each text
+	always bool    // every row is a pair, even if its second text is empty
 }
 
-// readTexts takes a file for a table by its name or by the flags, since any line could be a text.
-func readTexts(in *input, flags textFlags, tables tableFlags, keep []string) (*textReader, error) {
+// openTexts takes a file for a table by its name or by the flags, since any line could be a text.
+func openTexts(in *input, flags textFlags, tables tableFlags, keep []string) (*textStream, error) {
 	if len(tables.Columns) > 2 || len(tables.Columns) == 2 && flags.Query != nil {
 		return nil, cli.Usagef("--columns takes a column of texts or, without --query, two of pairs")
 	}
@@ -52,21 +44,19 @@ func readTexts(in *input, flags textFlags, tables tableFlags, keep []string) (*t
 	if head, _ := decoded.Peek(decoded.Buffered()); strings.HasPrefix(string(head), npy.Magic) {
 		return nil, in.named(errors.New("a text model needs texts, not a .npy array"))
 	}
-	r, opts := &textReader{query: flags.Query, keep: len(keep)}, tables.options()
+	s, opts := &textStream{pairing: pairing{query: flags.Query}}, tables.options()
 	opts.Keep = keep
-	var source rowSource[float32]
 	switch kind := extension(in.name); {
-	case !flags.Lines && (kind == ".jsonl" || kind == ".ndjson" || kind != ".txt" && kind != ".csv" && kind != ".tsv" && jsonl.Recognize(decoded)):
-		source = r.openJSON(in, decoded, &opts)
+	case !flags.Lines && (isJSONLines(kind) || kind != ".txt" && kind != ".csv" && kind != ".tsv" && jsonl.Recognize(decoded)):
+		s.openJSON(in, decoded, opts)
 	case !flags.Lines && (kind == ".csv" || kind == ".tsv" || len(opts.Columns)+len(keep) > 0 || tables.Header != nil || opts.Delimiter != 0):
-		source, err = r.openTable(in, decoded, &opts)
+		err = s.openTable(in, decoded, opts)
 	case len(opts.Columns)+len(keep) > 0:
 		err = cli.Usagef("--columns and --keep need a table or JSON Lines, not --lines")
 	default:
-		source, opts.Fields = &lineSource{in, lines.NewBuffer(decoded, 1<<30)}, textFields(textColumns[:1])
+		s.stream = &stream[float32]{rowSource: &lineSource{in, lines.NewBuffer(decoded, 1<<30)}, fields: textFields(textColumns[:1])}
 	}
-	r.rows = newRows(source, opts)
-	return r, err
+	return s, err
 }
 
 func textFields(names []string) (fields []forward.Field) {
@@ -76,118 +66,71 @@ func textFields(names []string) (fields []forward.Field) {
 	return fields
 }
 
-func (r *textReader) openJSON(in *input, decoded *bufio.Reader, opts *table.Options) rowSource[float32] {
+func (s *textStream) openJSON(in *input, decoded *bufio.Reader, opts table.Options) {
 	source, keys, optional := jsonl.Open(decoded), opts.Columns, []string(nil)
-	if r.paired = len(keys) == 2; keys == nil {
-		keys, optional, r.paired = textColumns, textColumns[1:], slices.Contains(source.FirstKeys(), textColumns[1])
+	if s.always = len(keys) == 2; keys == nil {
+		keys, optional, s.always = textColumns, textColumns[1:], slices.Contains(source.FirstKeys(), textColumns[1])
 	}
-	opts.Fields = textFields(keys)
-	opts.Fields[0].FillsGaps = false // null is no text
-	return &jsonSource[float32]{in, jsonl.NewReader(source, jsonl.Options{Fields: opts.Fields, Optional: optional, Keep: opts.Keep}), opts.Fields}
+	fields := textFields(keys)
+	fields[0].FillsGaps = false // null is no text
+	reader := jsonl.NewReader(source, jsonl.Options{Fields: fields, Optional: optional, Keep: opts.Keep})
+	s.stream = &stream[float32]{&jsonSource[float32]{in, reader, fields}, fields, opts.Keep}
 }
 
-func (r *textReader) openTable(in *input, decoded *bufio.Reader, opts *table.Options) (rowSource[float32], error) {
+func (s *textStream) openTable(in *input, decoded *bufio.Reader, opts table.Options) error {
 	source, err := table.Open(decoded)
 	if err != nil {
-		return nil, in.named(err)
+		return in.named(err)
 	}
 	if extension(in.name) == ".tsv" && opts.Delimiter == 0 {
 		opts.Delimiter = '\t'
 	}
 	if opts.Columns == nil {
 		opts.Columns = textColumns[:1]
-		header, named := source.FirstRow(*opts, textColumns[0])
+		header, named := source.FirstRow(opts, textColumns[0])
 		if !named {
-			return nil, cli.Usagef("%s has no column named %q: name one with --columns, or take whole lines with --lines", in.name, textColumns[0])
+			return cli.Usagef("%s has no column named %q: name one with --columns, or take whole lines with --lines", in.name, textColumns[0])
 		}
 		if slices.ContainsFunc(header, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), textColumns[1]) }) {
 			opts.Columns = textColumns
 		}
 	}
-	// The texts are read as kept columns, which are not trimmed, and in which "NA" is a text like any other.
-	r.isTable, r.paired = true, len(opts.Columns) == 2
-	opts.Fields, opts.Keep = textFields(opts.Columns), slices.Concat(opts.Keep, opts.Columns)
-	return newRowSource[float32](contents{input: in, text: source}, *opts)
+	s.isTable, s.always = true, len(opts.Columns) == 2
+	opts.Fields, opts.Verbatim = textFields(opts.Columns), true
+	s.stream, err = newStream[float32](contents{input: in, text: source}, opts)
+	return err
 }
 
-// next returns up to limit rows, and with an error those before the faulty one. After the last it returns io.EOF.
-func (r *textReader) next(limit int) (textBatch, error) {
-	r.Resize(0)
-	err := r.readMore(limit)
-	if errors.Is(err, io.EOF) {
-		r.source.finish()
+// A textBatch is what a text model runs on.
+type textBatch struct {
+	pairs  []text.Pair // the Second is "" for a single text
+	paired bool        // even then it is a pair
+}
+
+// batch returns the texts of some rows, and with an error those before the faulty one.
+func (p pairing) batch(in *rows[float32]) (textBatch, error) {
+	b := textBatch{paired: p.always || p.query != nil}
+	for row := range in.Count {
+		pair := text.Pair{First: in.Fields[0].Texts[row]}
+		if len(in.Fields) > 1 {
+			pair.Second = in.Fields[1].Texts[row]
+		}
+		if p.query != nil && pair.Second != "" {
+			return b, fmt.Errorf("%s: the row is a pair already, so it cannot take --query", in.source.place(in.Lines[row], wholeRow))
+		}
+		if p.query != nil {
+			pair = text.Pair{First: *p.query, Second: pair.First}
+		}
+		b.pairs = append(b.pairs, pair)
 	}
-	b := textBatch{paired: r.paired || r.query != nil, lines: slices.Clone(r.Lines), kept: make([][]string, r.keep)}
-	for row := range r.Count {
-		kept := r.Kept.Texts[row*r.Kept.Width:][:r.Kept.Width]
-		var texts [2]string
-		for i, field := range r.Fields {
-			if texts[i] = field.Texts[row]; r.isTable {
-				texts[i] = kept[r.keep+i]
-			}
-		}
-		if r.query != nil && texts[1] != "" {
-			return b, fmt.Errorf("%s: the row is a pair already, so it cannot take --query", r.source.place(r.Lines[row], wholeRow))
-		}
-		if r.query != nil {
-			texts = [2]string{*r.query, texts[0]}
-		}
-		b.pairs = append(b.pairs, text.Pair{First: texts[0], Second: texts[1]})
-		for i := range b.kept {
-			b.kept[i] = append(b.kept[i], kept[i])
-		}
+	return b, nil
+}
+
+// readBatch reads all the texts as one batch.
+func (s *textStream) readBatch() (textBatch, error) {
+	all, err := s.readAll(textsPerThread)
+	if err != nil {
+		return textBatch{}, err
 	}
-	return b, err
+	return s.batch(all)
 }
-
-// each calls use on every batch.
-func (r *textReader) each(limit int, use func(textBatch) error) error {
-	for {
-		b, readErr := r.next(limit)
-		if len(b.pairs) > 0 {
-			if err := use(b); err != nil {
-				return err
-			}
-		}
-		if errors.Is(readErr, io.EOF) {
-			return nil
-		} else if readErr != nil {
-			return readErr
-		}
-	}
-}
-
-// A lineSource takes every line as a text, an empty one too, so that results line up with the input.
-type lineSource struct {
-	in *input
-	lines.Buffer
-}
-
-func (s *lineSource) next(limit int) (piece[float32], error) {
-	if s.Text == "" && !s.Fill() {
-		return nil, s.in.named(s.Err)
-	}
-	var texts []string
-	first := s.Line
-	for ; s.Text != "" && len(texts) < limit; s.Line++ {
-		line, rest, _ := strings.Cut(s.Text, "\n")
-		texts, s.Text = append(texts, line), rest
-	}
-	return func(rows *batch.Rows[float32]) error {
-		for i, line := range texts {
-			if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-				return fmt.Errorf("%s: this is not text in UTF-8: save the file in that encoding", s.place(first+i, wholeRow))
-			}
-			row := rows.Count
-			rows.Resize(row + 1)
-			rows.Fields[0].Texts[row], rows.Lines[row] = line, first+i
-		}
-		return nil
-	}, nil
-}
-
-func (s *lineSource) place(line int, _ category.Place) string {
-	return fmt.Sprintf("%s: line %d", s.in.name, line)
-}
-
-func (s *lineSource) finish() {}

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/forward"
@@ -28,12 +26,6 @@ type textFlags struct {
 }
 
 var errNeedsFolder = cli.Usagef("the flags for text, such as --prompt and --pooling, need a text model's folder")
-
-// isFolder tells a text model from a file.
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
 
 // A textSource is a text model's folder, ready to load.
 type textSource struct {
@@ -79,36 +71,14 @@ func (s textSource) load(opts ...forward.Option) (*text.Model, error) {
 	return nil, cli.Usagef("%s has no prompt named %q, only %q: give the text with --prompt", s.path, s.PromptName, slices.Sorted(maps.Keys(prompts)))
 }
 
-func (i *inspectCommand) inspectText(c *console) error {
-	source, err := i.openText(i.Model)
+// loadToRun is load for a command that needs results.
+func (s textSource) loadToRun(opts ...forward.Option) (*text.Model, error) {
+	model, err := s.load(opts...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	model, err := source.load()
-	if err != nil {
-		return err
+	if info := model.Info(); info.Task == text.Embeds && info.Pooling == nil {
+		return nil, cli.Usagef("%s does not say how to pool its tokens' vectors: look in the model's card, and give --pooling, such as mean or cls", s.path)
 	}
-	info := model.Info()
-	var l cli.Listing
-	l.Addf("Task\t%s", info.Task)
-	l.Addf("Network\t%s, from %s", cli.Printable(info.Architecture), cli.Printable(info.File))
-	l.Addf("Tokenizer\t%s, up to %d tokens", info.Tokenizer, info.MaxLength)
-	if info.Prompt != "" {
-		l.Addf("Prompt\t%q", info.Prompt)
-	}
-	for _, name := range slices.Sorted(maps.Keys(info.Prompts)) {
-		if info.Prompts[name] != "" {
-			l.Addf("Prompt %q\t%q", name, info.Prompts[name])
-		}
-	}
-	if info.Task != text.Embeds {
-		l.Addf("Labels\t%s", cli.Printable(strings.Join(info.Labels, ", ")))
-	} else {
-		l.Addf("Pooling\t%s", cmp.Or(strings.Trim(fmt.Sprint(info.Pooling), "[]"), "not stated: give --pooling"))
-	}
-	if info.Dimensions > 0 {
-		l.Addf("Embedding\t%d numbers, %s", info.Dimensions, map[bool]string{true: "of length 1", false: "not normalised"}[info.Normalized])
-	}
-	listSteps(&l, model.Network())
-	return l.Print(c.stdout)
+	return model, nil
 }

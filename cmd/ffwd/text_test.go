@@ -144,6 +144,8 @@ func TestInspectAndBenchTextModels(t *testing.T) {
 		"xlm-roberta, from model.safetensors", "Unigram, up to 48 tokens", `Prompt "the quick: "`, "Pooling mean max", "12 numbers, of length 1")
 	o := ffwd("", "bench", embedder, "--rows", "2", "--time", "1ms", "--quantize", "int8")
 	wantText(t, o.stdout, "2 64 float32", "2 64 int8")
+	wantText(t, briefBench(t, reranker).stdout, "texts: 1 texts: 16 step")
+	ffwd("", "bench", embedder, "--shared", "input_ids").fails(t, exitUsage, "not for timing a text model")
 }
 
 func TestQuantizeATextModel(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
@@ -126,8 +125,8 @@ func (t *trainCommand) outputs() []string {
 func (t *trainCommand) checkOutputs(in *input) error {
 	errTrial := errors.New("only a trial")
 	for _, path := range t.outputs() {
-		if isFile(path, in.stat) {
-			return cli.Usagef("the output would replace %s, which this run reads", path)
+		if err := spare(path, in.stat); err != nil {
+			return err
 		}
 		if stat, err := os.Stat(path); err == nil && stat.Mode()&os.ModeNamedPipe != 0 {
 			continue // its reader would take a trial for the end
@@ -160,17 +159,8 @@ func teach[T dot.Float](t *trainCommand, c *console, in *input, read func() (*ta
 		progress, erase = showTraining(c.stderr)
 	}
 
-	interrupts := catchInterrupts()
-	defer signal.Stop(interrupts)
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	go func() {
-		select {
-		case <-interrupts:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
+	ctx, stop := untilInterrupt()
+	defer stop()
 	history, err := l.Fit(ctx, progress)
 	erase()
 	interrupted := errors.Is(err, context.Canceled)

@@ -65,7 +65,11 @@ func testFineTuning(t *testing.T, model *forward.Network[float32], path string) 
 		t.Fatal(err)
 	}
 	defer in.close()
-	all, err := readAll(in, tableFlags{}, model)
+	source, err := openRows[float32](in, inputOptions(tableFlags{}, model))
+	if err != nil {
+		t.Fatal(err)
+	}
+	all, err := source.readAll(batchRows(model))
 	if err != nil {
 		t.Fatal(err)
 	}

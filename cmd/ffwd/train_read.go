@@ -1,11 +1,11 @@
 package main
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
-	"io"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/jsonl"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/tabular"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
@@ -55,24 +55,25 @@ func holdOut[T dot.Float](t *trainCommand, c *console, l *tabular.Lesson[T]) err
 	return in.named(l.HoldOut(examples))
 }
 
-// readExamples reads the inputs as "ffwd run" would, and a table once more as text.
+// readExamples reads the inputs as "ffwd run" would, and the targets as text.
 func readExamples[T dot.Float](in *input, flags tableFlags, model *forward.Network[T], targets []string) (e tabular.Examples[T], err error) {
-	whole, err := io.ReadAll(in)
-	if err != nil {
-		return e, in.named(err)
-	}
-	in.Reader = bytes.NewReader(whole)
-	all, err := readAll(in, flags, model, targets...)
+	opts := inputOptions(flags, model, targets...)
+	source, err := openRows[T](in, opts)
 	if err != nil {
 		return e, err
 	}
-	e = tabular.Examples[T]{Targets: targets, Inputs: all.Rows, Explain: all.explain}
-	if source, isTable := all.source.(tableSource[T]); isTable {
-		quiet := *in // its doubts have been reported
-		quiet.Reader, quiet.stderr = bytes.NewReader(whole), io.Discard
-		e.Columns = source.reader.Picked()
-		e.Text, err = readColumns(&quiet, flags, targets...)
+	if t, isTable := source.rowSource.(tableSource[T]); isTable {
+		e.Columns = t.reader.Picked()
+		if e.Text, err = t.reader.KeepText(opts); err != nil {
+			return e, in.named(err)
+		}
+	}
+	all, err := source.readAll(batchRows(model))
+	if err != nil {
 		return e, err
+	}
+	if e.Targets, e.Inputs, e.Explain = targets, all.Rows, all.explain; !source.isJSON() {
+		return e, nil
 	}
 	for _, field := range all.Fields {
 		e.Columns = append(e.Columns, field.Name)
@@ -81,4 +82,26 @@ func readExamples[T dot.Float](in *input, flags tableFlags, model *forward.Netwo
 		e.Targets = e.Text.Names
 	}
 	return e, in.named(err)
+}
+
+// readColumns reads a whole table whose types are not known. Its header must have the wanted names.
+func readColumns(in *input, flags tableFlags, wanted ...string) (*table.Text, error) {
+	found, err := in.recognize()
+	if err != nil {
+		return nil, err
+	}
+	if found.json != nil {
+		return nil, in.named(errors.New("a new model needs a table: save the rows as CSV with a header"))
+	}
+	if found.text == nil {
+		return nil, in.named(errors.New("a .npy array has no named columns: save it as CSV with a header"))
+	}
+	opts := flags.options()
+	opts.Find = wanted
+	text, err := table.ReadText(found.text, opts)
+	if err != nil {
+		return nil, in.named(err)
+	}
+	in.warn(text.Warnings())
+	return text, nil
 }

@@ -27,6 +27,11 @@ func NewRows[T dot.Float](fields []forward.Field, kept int) *Rows[T] {
 	return rows
 }
 
+// Field returns the values of one of the fields that the rows were made with.
+func (r *Rows[T]) Field(f forward.Field) *Values[T] {
+	return &r.Fields[slices.IndexFunc(r.Fields, func(v Values[T]) bool { return v.Offset == f.Offset })]
+}
+
 // Resize keeps the first rows. Any that it adds have arbitrary contents.
 func (r *Rows[T]) Resize(count int) {
 	for i := range r.Fields {

@@ -22,6 +22,11 @@ type Chunk struct {
 // Parse appends the rows of a chunk. After an error, rows ends just before the faulty one.
 func Parse[T dot.Float](rows *batch.Rows[T], c Chunk) error {
 	return c.forEachRow(func(rec record) error {
+		if c.reader.text != nil {
+			if err := c.reader.text.addRecord(rec); err != nil {
+				return err
+			}
+		}
 		row := rows.Count
 		rows.Resize(row + 1)
 		rows.Lines[row] = rec.line
@@ -102,6 +107,9 @@ func parseRow[T dot.Float](rows *batch.Rows[T], row int, c *Chunk, rec record) (
 
 // category reads a cell of text. Where gaps are allowed, a missing value is "".
 func (r *Reader) category(at category.Place, cell string, line int, gaps bool) (string, error) {
+	if r.verbatim {
+		return cell, checkEncoding(cell)
+	}
 	if !gaps && !isFilled(cell) {
 		return "", errEmptyCell
 	}

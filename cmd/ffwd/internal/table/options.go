@@ -18,6 +18,7 @@ type Options struct {
 	Fields     []forward.Field // the values of a row, side by side
 	Categories map[category.Place]category.Vocabulary
 	Missing    []string // further cells that stand for a missing value
+	Verbatim   bool     // text keeps its spaces, and "NA" is a text like any other
 
 	Columns []string // for each value, the name of its column
 	Names   []string // like Columns, but used only if the header has them all

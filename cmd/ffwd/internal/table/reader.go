@@ -24,9 +24,11 @@ type Reader struct {
 	allowsGaps bool     // in every value, so that a row of empty cells is a row
 	offsets    []int    // of each field among picks
 	missing    []string // as in [Options]
+	verbatim   bool     // likewise
 	matcher    *category.Matcher
 	precedent  precedent
 	doubts     doubts
+	text       *Text // see [Reader.KeepText]
 }
 
 // A precedent is what the earliest rows settle for all that follow.
@@ -46,6 +48,7 @@ func NewReader(source *Source, opts Options) (*Reader, error) {
 		columns:    opts.width(),
 		allowsGaps: opts.allowsGaps(),
 		missing:    opts.Missing,
+		verbatim:   opts.Verbatim,
 		matcher:    category.NewMatcher(opts.Fields, opts.Categories, opts.isGap),
 		precedent:  precedent{notation: notation{mark: opts.Decimal, usual: '.'}},
 	}

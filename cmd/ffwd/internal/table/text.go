@@ -20,6 +20,8 @@ type Text struct {
 	missing  []string
 	place    func(line, column int) string
 	warnings []string
+	columns  []int    // of the file, that the cells come from
+	row      []string // reused for each record
 
 	cells strings.Builder
 	ends  []uint32 // of each cell, after a first 0
@@ -38,31 +40,57 @@ func ReadText(source *Source, opts Options) (*Text, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := NewText(nil, opts.Missing, func(line, column int) string { return r.place(line, r.picks[column]) })
-	for _, column := range r.picks {
+	t, err := r.newText(r.picks)
+	for err == nil {
+		var chunk Chunk
+		if chunk, err = r.Next(math.MaxInt); err == nil {
+			err = chunk.forEachRow(t.addRecord)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	t.warnings = r.Warnings()
+	return t, nil
+}
+
+// KeepText returns a table to which [Parse] adds each row as it is, so chunks must then be parsed in order.
+// It has every column that has a name or, with [Options.Columns], those and the kept ones. There must be kept ones.
+func (r *Reader) KeepText(opts Options) (t *Text, err error) {
+	unnamed := record{cells: r.names}.unnamed()
+	columns := consecutive(unnamed, len(r.names)-unnamed)
+	if len(opts.Columns) > 0 {
+		columns = slices.DeleteFunc(columns, func(column int) bool { return !slices.Contains(r.picks, column) && !slices.Contains(r.kept, column) })
+	}
+	r.text, err = r.newText(columns)
+	return r.text, err
+}
+
+func (r *Reader) newText(columns []int) (*Text, error) {
+	t := NewText(nil, r.missing, func(line, column int) string { return r.place(line, columns[column]) })
+	t.notation, t.columns = r.precedent.notation, columns
+	for _, column := range columns {
 		name := columnName(r.names[column])
 		if err := checkEncoding(name); err != nil {
 			return nil, fmt.Errorf("the header: %w", err)
 		}
 		t.Names = append(t.Names, name)
 	}
-	for cells := make([]string, len(r.picks)); err == nil; {
-		var chunk Chunk
-		if chunk, err = r.Next(math.MaxInt); err == nil {
-			err = chunk.forEachRow(func(rec record) error {
-				for i, column := range r.picks {
-					cells[i] = strings.TrimSpace(rec.cells[column])
-					r.precedent.learn(cells[i])
-				}
-				return t.Add(rec.line, cells)
-			})
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	t.notation, t.warnings = r.precedent.notation, r.Warnings()
 	return t, nil
+}
+
+// addRecord leaves out a row of empty cells, which a model that fills gaps takes for a row.
+func (t *Text) addRecord(rec record) error {
+	if !rec.isRow(false) {
+		return nil
+	}
+	t.row = t.row[:0]
+	for _, column := range t.columns {
+		cell := strings.TrimSpace(rec.cells[column])
+		t.notation.learn(cell)
+		t.row = append(t.row, cell)
+	}
+	return t.Add(rec.line, t.row)
 }
 
 // NewText returns a table without rows, whose decimal mark is a point.

@@ -96,9 +96,7 @@ func Further[T dot.Float](model *forward.Network[T], e Examples[T], o Options) (
 		return nil, err
 	}
 	l.columns = inputReadings(model.Signature().Inputs, e.Columns)
-	if err := l.addInputs(e); err != nil {
-		return nil, err
-	}
+	l.addInputs(e)
 	l.split()
 	return l, nil
 }
@@ -112,9 +110,7 @@ func (l *Lesson[T]) HoldOut(e Examples[T]) error {
 	if err := l.read(e.Text); err != nil {
 		return err
 	}
-	if err := l.addInputs(e); err != nil {
-		return err
-	}
+	l.addInputs(e)
 	l.holdOutFrom(first)
 	return nil
 }
@@ -144,16 +140,12 @@ func (l *Lesson[T]) prepare(text *table.Text, names []string, fewestRows int) (t
 }
 
 // addInputs appends the inputs on the lines that are left of the text.
-func (l *Lesson[T]) addInputs(e Examples[T]) error {
+func (l *Lesson[T]) addInputs(e Examples[T]) {
 	for row := range e.Text.Rows() {
-		at, found := slices.BinarySearch(e.Inputs.Lines, e.Text.Line(row))
-		if !found {
-			return fmt.Errorf("line %d has a target, but no inputs", e.Text.Line(row))
-		}
+		at, _ := slices.BinarySearch(e.Inputs.Lines, e.Text.Line(row))
 		l.in.Append(e.Inputs, at)
 	}
 	l.files = append(l.files, file{l.in.Count, e.Explain})
-	return nil
 }
 
 // locate explains a complaint about one of some rows or, if those are nil, of all.

@@ -3,7 +3,6 @@ package tabular
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
@@ -138,9 +137,9 @@ func Predict[T dot.Float](model *forward.Network[T], in *batch.Rows[T]) (got []T
 	if err := out.Run(model, in); err != nil {
 		return nil, err
 	}
-	var scored []batch.Values[T]
+	var scored []*batch.Values[T]
 	for _, field := range scoredFields(model) {
-		scored = append(scored, out.Fields[slices.IndexFunc(out.Fields, func(f batch.Values[T]) bool { return f.Offset == field.Offset })])
+		scored = append(scored, out.Field(field))
 	}
 	for r := range in.Count {
 		for _, field := range scored {

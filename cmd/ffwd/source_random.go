@@ -20,7 +20,11 @@ type randomSource[T dot.Float] struct {
 	made  int
 }
 
-func (s *randomSource[T]) next(limit int) (piece[T], error) {
+func randomRows[T dot.Float](model *forward.Network[T]) *stream[T] {
+	return &stream[T]{rowSource: &randomSource[T]{model: model}, fields: model.Signature().Inputs}
+}
+
+func (s *randomSource[T]) next(limit int) (decoder[T], error) {
 	total := randomRowCount
 	if _, isOpen := firstOpen(s.model.Signature().Inputs); isOpen {
 		total = randomSequenceCount
