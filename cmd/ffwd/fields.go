@@ -1,10 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
@@ -30,29 +27,9 @@ func firstOfType(fields []forward.Field, t forward.Type) (forward.Field, bool) {
 	return forward.Field{}, false
 }
 
-// columnNames gives a name to each value in a row of fields. Exporters number
-// the fields that have no name, and those get the prefix so as not to look like data.
-func columnNames(prefix string, fields []forward.Field) []string {
-	var names []string
-	for _, field := range fields {
-		name := cli.Printable(field.Name)
-		if !strings.ContainsFunc(name, unicode.IsLetter) {
-			name = prefix + name
-		}
-		if field.Width == 1 {
-			names = append(names, name)
-			continue
-		}
-		for i := range field.Width {
-			names = append(names, fmt.Sprintf("%s_%d", name, i))
-		}
-	}
-	return names
-}
-
 // outputNames are the classes of a classifier, and else those of the outputs.
 func outputNames(signature forward.Signature) []string {
-	names := columnNames("output_", signature.Outputs)
+	names := table.ColumnNames("output_", signature.Outputs)
 	if len(signature.Classes) == len(names) {
 		for i, class := range signature.Classes {
 			names[i] = cli.Printable(class)
@@ -69,8 +46,8 @@ func structure[T dot.Float](model *forward.Network[T]) *graph.Graph[T] {
 func inputOptions[T dot.Float](flags tableFlags, model *forward.Network[T], keep ...string) table.Options {
 	opts := flags.options()
 	opts.Fields, opts.Keep = model.Signature().Inputs, keep
-	opts.Names = columnNames("input_", opts.Fields)
-	opts.BareNames = columnNames("", opts.Fields)
+	opts.Names = table.ColumnNames("input_", opts.Fields)
+	opts.BareNames = table.ColumnNames("", opts.Fields)
 	opts.Categories = category.Vocabularies(structure(model))
 	return opts
 }

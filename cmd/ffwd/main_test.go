@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/onnx"
 )
 
 const (
@@ -126,4 +129,18 @@ func TestNamesFromAModelStayText(t *testing.T) {
 	if text := table + ffwd("", "inspect", model).succeeds(t) + ffwd("", "inspect", "\x1b.onnx").stderr; strings.ContainsAny(text, "\x1b\u202e") {
 		t.Errorf("control characters in %q", text)
 	}
+}
+
+func scratchModel(t *testing.T) string { return filepath.Join(t.TempDir(), "model.onnx") }
+
+func saveNetwork(t *testing.T, network *forward.Network[float32], err error) string {
+	t.Helper()
+	path := scratchModel(t)
+	if err == nil {
+		err = onnx.Save(path, network)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
 }

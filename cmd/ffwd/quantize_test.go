@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -20,13 +19,7 @@ func quantizable(t *testing.T) (model string, rows []float32, table string) {
 	t.Helper()
 	const width = 128
 	net, err := forward.New(bench.Layers[float32](bench.Workload{Widths: []int{width, 256, 1}, Hidden: forward.ReLU}))
-	if err != nil {
-		t.Fatal(err)
-	}
-	model = filepath.Join(t.TempDir(), "model.onnx")
-	if err := onnx.Save(model, net); err != nil {
-		t.Fatal(err)
-	}
+	model = saveNetwork(t, net, err)
 	rows, _ = bench.Vectors[float32](20 * width)
 	for row := range slices.Chunk(rows, width) {
 		table += strings.Trim(fmt.Sprint(row), "[]") + "\n"
@@ -125,11 +118,7 @@ func TestQuantizingStopsAtAGrossError(t *testing.T) {
 func saveGraph(t *testing.T, g *forward.Graph[float32], out forward.Value) string {
 	t.Helper()
 	net, err := g.Build(out)
-	path := filepath.Join(t.TempDir(), "model.onnx")
-	if err = cmp.Or(err, onnx.Save(path, net)); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return saveNetwork(t, net, err)
 }
 
 func TestInspectCountsASharedParameterOnce(t *testing.T) {

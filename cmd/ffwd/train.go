@@ -102,16 +102,16 @@ func (t *trainCommand) Run(c *console) error {
 	}
 	opts := []forward.Option{forward.WithPath(path), forward.WithThreads(t.threads())}
 	if t.From == nil {
-		return teach(t, c, in, func() (*tabular.Lesson[float32], error) { return t.newLesson(in, opts) })
+		return fitAndSave(t, c, in, func() (*tabular.Job[float32], error) { return t.newJob(in, opts) })
 	}
 	source, err := t.open(*t.From)
 	if err != nil {
 		return err
 	}
 	if source.isFloat64() {
-		return teach(t, c, in, func() (*tabular.Lesson[float64], error) { return furtherLesson[float64](t, in, source, opts) })
+		return fitAndSave(t, c, in, func() (*tabular.Job[float64], error) { return fineTuningJob[float64](t, in, source, opts) })
 	}
-	return teach(t, c, in, func() (*tabular.Lesson[float32], error) { return furtherLesson[float32](t, in, source, opts) })
+	return fitAndSave(t, c, in, func() (*tabular.Job[float32], error) { return fineTuningJob[float32](t, in, source, opts) })
 }
 
 func (t *trainCommand) outputs() []string {
@@ -138,22 +138,22 @@ func (t *trainCommand) checkOutputs(in *input) error {
 	return nil
 }
 
-// teach trains on the lesson that read returns, and writes the results.
-func teach[T dot.Float](t *trainCommand, c *console, in *input, read func() (*tabular.Lesson[T], error)) error {
+// fitAndSave runs the job that read returns, and writes the results.
+func fitAndSave[T dot.Float](t *trainCommand, c *console, in *input, read func() (*tabular.Job[T], error)) error {
 	erase := func() {}
 	if cli.IsTerminal(c.stderr) && !cli.IsTerminal(in.Reader) {
 		erase = showProgress(in, c.stderr)
 	}
-	l, err := read()
+	j, err := read()
 	if erase(); err != nil {
 		return err
 	}
 	if t.Validation.file != "" {
-		if err := holdOut(t, c, l); err != nil {
+		if err := holdOut(t, c, j); err != nil {
 			return err
 		}
 	}
-	_ = l.Columns().Print(c.stdout) // if this fails, so will the report, which says so
+	_ = j.Columns().Print(c.stdout) // if this fails, so will the report, which says so
 	var progress func(train.Progress)
 	if cli.IsTerminal(c.stderr) {
 		progress, erase = showTraining(c.stderr)
@@ -161,16 +161,16 @@ func teach[T dot.Float](t *trainCommand, c *console, in *input, read func() (*ta
 
 	ctx, stop := untilInterrupt()
 	defer stop()
-	history, err := l.Fit(ctx, progress)
+	history, err := j.Fit(ctx, progress)
 	erase()
 	interrupted := errors.Is(err, context.Canceled)
 	if err != nil && !interrupted {
 		return err
 	}
-	return conclude(t, c, l, history, interrupted)
+	return conclude(t, c, j, history, interrupted)
 }
 
-func conclude[T dot.Float](t *trainCommand, c *console, l *tabular.Lesson[T], h train.History, interrupted bool) error {
+func conclude[T dot.Float](t *trainCommand, c *console, j *tabular.Job[T], h train.History, interrupted bool) error {
 	// Whoever gives up on a run does not expect it to cost them an earlier one's files.
 	mayWrite := func(path string) bool {
 		_, err := os.Stat(path)
@@ -182,12 +182,12 @@ func conclude[T dot.Float](t *trainCommand, c *console, l *tabular.Lesson[T], h 
 	case !mayWrite(t.Output):
 		return fmt.Errorf("%w: %s exists, and was left as it was", errInterrupted, t.Output)
 	}
-	summary, err := l.Summarize(h)
+	summary, err := j.Summarize(h)
 	if err == nil && t.SVG != nil && mayWrite(*t.SVG) {
-		err = atomicfile.Replace(*t.SVG, func(f *os.File) error { return l.DrawLosses(f, h) })
+		err = atomicfile.Replace(*t.SVG, func(f *os.File) error { return j.DrawLosses(f, h) })
 	}
 	if err == nil {
-		err = onnx.Save(t.Output, l.Model()) // last, so that no failure has replaced a model
+		err = onnx.Save(t.Output, j.Model()) // last, so that no failure has replaced a model
 	}
 	if err == nil {
 		c.reportSaved(t.Output, &summary.Listing)

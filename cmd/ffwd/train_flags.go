@@ -50,7 +50,7 @@ func (v *validationFlag) UnmarshalText(text []byte) error {
 // maxHidden keeps a slip of the hand from filling the memory.
 const maxHidden = 1 << 14
 
-func (t *trainCommand) lessonOptions() tabular.Options {
+func (t *trainCommand) jobOptions() tabular.Options {
 	o := tabular.Options{
 		Target: t.Target, SkipMissingTarget: t.SkipMissingTarget, Balance: t.Balance, Seed: t.Seed,
 		Hidden: t.Hidden, Activation: forward.ReLU, Ignore: t.Ignore, Text: t.Text, Numbers: t.Numbers,

@@ -11,17 +11,17 @@ import (
 	"github.com/fastforward/fastforward/forward"
 )
 
-// newLesson reads a table, and makes an untrained model to suit it.
-func (t *trainCommand) newLesson(in *input, opts []forward.Option) (*tabular.Lesson[float32], error) {
+// newJob reads a table, and makes an untrained model to suit it.
+func (t *trainCommand) newJob(in *input, opts []forward.Option) (*tabular.Job[float32], error) {
 	text, err := readColumns(in, t.tableFlags, t.Target...)
 	if err != nil {
 		return nil, err
 	}
-	l, err := tabular.New(text, t.lessonOptions(), in.warn, opts...)
-	return l, in.named(err)
+	j, err := tabular.New(text, t.jobOptions(), in.warn, opts...)
+	return j, in.named(err)
 }
 
-func furtherLesson[T dot.Float](t *trainCommand, in *input, source modelSource, opts []forward.Option) (*tabular.Lesson[T], error) {
+func fineTuningJob[T dot.Float](t *trainCommand, in *input, source modelSource, opts []forward.Option) (*tabular.Job[T], error) {
 	model, err := load[T](source, opts...)
 	if err != nil {
 		return nil, err
@@ -30,12 +30,12 @@ func furtherLesson[T dot.Float](t *trainCommand, in *input, source modelSource, 
 	if err != nil {
 		return nil, err
 	}
-	l, err := tabular.Further(model, examples, t.lessonOptions())
-	return l, in.named(err)
+	j, err := tabular.NewFineTuning(model, examples, t.jobOptions())
+	return j, in.named(err)
 }
 
 // holdOut reads the file of --validation.
-func holdOut[T dot.Float](t *trainCommand, c *console, l *tabular.Lesson[T]) error {
+func holdOut[T dot.Float](t *trainCommand, c *console, j *tabular.Job[T]) error {
 	in, err := openInput(t.Validation.file, c)
 	if err != nil {
 		return fmt.Errorf("--validation is neither a share nor a file: %w", err)
@@ -48,11 +48,11 @@ func holdOut[T dot.Float](t *trainCommand, c *console, l *tabular.Lesson[T]) err
 	if t.From == nil {
 		flags.Columns = nil // a new model finds its inputs by their names
 	}
-	examples, err := readExamples(in, flags, l.Model(), t.Target)
+	examples, err := readExamples(in, flags, j.Model(), t.Target)
 	if err != nil {
 		return err
 	}
-	return in.named(l.HoldOut(examples))
+	return in.named(j.HoldOut(examples))
 }
 
 // readExamples reads the inputs as "ffwd run" would, and the targets as text.

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -22,8 +21,6 @@ func tableOf(t *testing.T, header string, n int, line func(i int) string) string
 func noise(row, column int) float64 {
 	return rand.New(rand.NewPCG(uint64(row), uint64(column))).Float64()
 }
-
-func scratchModel(t *testing.T) string { return filepath.Join(t.TempDir(), "model.onnx") }
 
 func TestCopiedRowsDoNotFlatterAModel(t *testing.T) {
 	data := tableOf(t, "a,b,c,d,e,y", 600, func(i int) string {

@@ -76,7 +76,7 @@ func TestTrainAClassifier(t *testing.T) {
 }
 
 func TestTrainARegressorAndFineTuneIt(t *testing.T) {
-	data, model := shop(t), filepath.Join(t.TempDir(), "model.onnx")
+	data, model := shop(t), scratchModel(t)
 	wantPrice := func(want float64) {
 		t.Helper()
 		table := ffwd("size,city\n1500,Oslo\n", "run", model).succeeds(t)
@@ -92,20 +92,20 @@ func TestTrainARegressorAndFineTuneIt(t *testing.T) {
 }
 
 func TestTrainOnNumberedClassesAndColumns(t *testing.T) {
-	data, model := saveText(t, "data.csv", "0,1,y\n"+strings.Repeat("0.5,7,10\n1.5,8,2.0\n", 10)), filepath.Join(t.TempDir(), "model.onnx")
+	data, model := saveText(t, "data.csv", "0,1,y\n"+strings.Repeat("0.5,7,10\n1.5,8,2.0\n", 10)), scratchModel(t)
 	quickly(data, "--target=y", "--task=classify", "--text=1", "--hidden=4", "--validation=0", "-o", model).succeeds(t)
 	wantText(t, ffwd("", "run", model, data).succeeds(t), "label,2,10 10,", " 2,")
 }
 
 func TestTrainWithAnotherActivation(t *testing.T) {
-	model := filepath.Join(t.TempDir(), "model.onnx")
+	model := scratchModel(t)
 	quickly(shop(t), "--target=kind", "--ignore=id", "--hidden=4", "--activation=leaky_relu(0.25)", "-o", model).succeeds(t)
 	wantText(t, ffwd("", "inspect", model).succeeds(t), "leaky_relu(0.25)")
 }
 
 func TestAFewFarValuesDoNotHideTheRest(t *testing.T) {
 	text := "x,y\n-999999,low\n" + numbered("-0.%02d1,low\n", 60) + numbered("0.%02d1,high\n", 60)
-	model := filepath.Join(t.TempDir(), "model.onnx")
+	model := scratchModel(t)
 	quickly(saveText(t, "data.csv", text), "--target=y", "--hidden=8", "-o", model).succeeds(t)
 	wantText(t, ffwd("x\n-0.3\n0.3\n", "run", model).succeeds(t), "label,high,low low,", " high,0.9")
 }
@@ -115,10 +115,18 @@ func TestTrainDoesNotReplaceAnotherTable(t *testing.T) {
 }
 
 func TestFineTuneAPipelineFromScikitLearn(t *testing.T) {
-	model, rows := filepath.Join(t.TempDir(), "model.onnx"), "5.1,3.5,1.4,0.2,virginica\n6.7,3.0,5.2,2.3,setosa\n"
+	model, rows := scratchModel(t), "5.1,3.5,1.4,0.2,virginica\n6.7,3.0,5.2,2.3,setosa\n"
 	data := saveText(t, "swapped.csv", "a,b,c,d,species\n"+strings.Repeat(rows, 20))
 	wantText(t, quickly(data, "--target=species", "--from", iris, "-o", model).succeeds(t), "accuracy 100.00%")
 	wantText(t, ffwd("5.1,3.5,1.4,0.2\n", "run", model).succeeds(t), " virginica,")
+}
+
+// This model fills gaps in all its inputs, so "ffwd run" would take the empty cells for a row.
+func TestFineTuningSkipsASpreadsheetsEmptyRows(t *testing.T) {
+	model, rows := scratchModel(t), "x,y\n"+numbered("0.%d5,a\n", 9)+numbered("1.%d5,b\n", 9)
+	quickly(saveText(t, "first.csv", rows), "--target=y", "--hidden=0", "-o", model)
+	got := quickly(saveText(t, "second.csv", rows+",\n,\n"), "--target=y", "--from", model, "-o", model)
+	wantText(t, got.stdout, "16 to train on, 2 held out Epochs")
 }
 
 func TestAFailedTrainingLeavesTheFile(t *testing.T) {
@@ -168,9 +176,9 @@ func TestAnInterruptWritesOnlyNewFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer in.close()
-	old, fresh := saveText(t, "old.svg", "old"), filepath.Join(t.TempDir(), "model.onnx")
+	old, fresh := saveText(t, "old.svg", "old"), scratchModel(t)
 	command := &trainCommand{Target: []string{"kind"}, Hidden: []int{4}, SVG: &old, Epochs: 9}
-	l, err := command.newLesson(in, nil)
+	l, err := command.newJob(in, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/onnx"
 )
 
 // echoModel returns an integer as it is, and a float unless it is negative.
@@ -20,18 +19,6 @@ func echoModel(t *testing.T) string {
 		{Name: "size", Value: g.Apply(forward.ReLU, g.Field("x"))},
 	})
 	return saveNetwork(t, network, err)
-}
-
-func saveNetwork(t *testing.T, network *forward.Network[float32], err error) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "model.onnx")
-	if err == nil {
-		err = onnx.Save(path, network)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
 }
 
 func TestTypedModelsAgreeWithPython(t *testing.T) {

@@ -221,7 +221,7 @@ func (n *Network[T]) failOnLimit(c *caller[T], m *measure, axis graph.Axis, row,
 	info, given := n.graph.Axis(axis), n.graph.GivenAxis(axis)
 	problem, limit := "is too long: axis %q can have at most %d steps", min(info.Most, n.stepLimit)
 	if steps < info.Least {
-		problem, limit = "is too short: axis %q needs at least %d steps", info.Least
+		problem, limit = TooShort+": axis %q needs at least %d steps", info.Least
 	}
 	if given != 0 {
 		steps = c.length(given, row)

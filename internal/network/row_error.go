@@ -22,6 +22,9 @@ type RowError struct {
 // WholeField is the Column of an error in a row's length.
 const WholeField = -1
 
+// TooShort starts the Problem of a row that needs more steps. Package sample then makes up longer ones.
+const TooShort = "is too short"
+
 // PublishRowError gives an error the type that callers know. Package forward sets it to its own.
 var PublishRowError = func(e *RowError) error { return e }
 
@@ -88,7 +91,7 @@ func (n *Network[T]) blameLength(c *caller[T], e *RowError, f plan.Fault, culpri
 	at, axis, problem := &g.Nodes[f.Node], graph.Axis(0), ""
 	switch {
 	case at.Kind == graph.TakeSteps:
-		axis, problem = g.Nodes[at.Operands[0]].Domain.Inner, "is too short: the model reads step "+e.Value
+		axis, problem = g.Nodes[at.Operands[0]].Domain.Inner, TooShort+": the model reads step "+e.Value
 	case f.Problem == plan.Outside && g.CountsSteps(culprit):
 		axis, problem = at.Domain.Inner, fmt.Sprintf("is too long: it leads to position %s in a table of %d", e.Value, f.Size)
 	}

@@ -13,9 +13,9 @@ import (
 
 // A Profile is the cost of one kind of call, step by step.
 type Profile struct {
-	Title string // such as "16 rows"
-	Steps []Step // the last is the rest of the call
-	Peak  float64
+	Title string  // such as "16 rows"
+	Steps []Step  // the last is the rest of the call
+	Peak  float64 // in GFLOP/s
 }
 
 // A Step has the nanoseconds and the FLOPs of one call.

@@ -23,13 +23,13 @@ type Value struct {
 
 func whole(n int64) Value { return Value{Float: float64(n), Integer: n} }
 
-// A domain holds the values that a column may have. The zero value is the standard normal ones.
-type domain struct {
+// A distribution says which values a column may have. The zero value is the standard normal one.
+type distribution struct {
 	categories []Value
 	limit      int64 // of whole numbers from 0
 }
 
-func (d domain) draw(random *rand.Rand) Value {
+func (d distribution) draw(random *rand.Rand) Value {
 	switch {
 	case len(d.categories) > 0:
 		return d.categories[random.IntN(len(d.categories))]
@@ -39,24 +39,24 @@ func (d domain) draw(random *rand.Rand) Value {
 	return Value{Float: random.NormFloat64()}
 }
 
-// domains returns that of each column of each input, from the tables and categories that read it.
-func domains[T dot.Float](g *graph.Graph[T]) [][]domain {
-	all := make([][]domain, len(g.Inputs))
+// distributions returns that of each column of each input, from the tables and categories that read it.
+func distributions[T dot.Float](g *graph.Graph[T]) [][]distribution {
+	all := make([][]distribution, len(g.Inputs))
 	for i, in := range g.Inputs {
-		d := domain{limit: map[graph.Type]int64{graph.Bool: 2, graph.Int: 10}[in.Type]}
+		d := distribution{limit: map[graph.Type]int64{graph.Bool: 2, graph.Int: 10}[in.Type]}
 		if in.Type != graph.Bool && strings.HasSuffix(in.Name, "attention_mask") { // other numbers would overflow
 			d.categories = []Value{whole(1)}
 		}
-		all[i] = slices.Repeat([]domain{d}, in.Width)
+		all[i] = slices.Repeat([]distribution{d}, in.Width)
 	}
 	for _, n := range g.Nodes {
 		if n.Kind != graph.Lookup && n.Kind != graph.Encode {
 			continue
 		}
 		p := &g.Parameters[n.Parameter]
-		d := domain{limit: int64(p.Rows)}
+		d := distribution{limit: int64(p.Rows)}
 		if n.Kind == graph.Encode {
-			d = domain{categories: categories(g, p)}
+			d = distribution{categories: categories(g, p)}
 		}
 		for i := range g.Nodes[n.Operands[0]].Width {
 			// Nodes are in order, so an encoder is met before the table that its result indexes.
@@ -92,7 +92,7 @@ const fewestSteps, mostSteps = 8, 64
 // A maker narrows its choices whenever the network refuses a row.
 type maker struct {
 	inputs            []graph.Port
-	columns           [][]domain
+	columns           [][]distribution
 	shortest, longest int
 	random            *rand.Rand
 }
@@ -101,7 +101,7 @@ type maker struct {
 // and ids and categories are drawn evenly from those that it knows.
 func Rows[T dot.Float](net *forward.Network[T], count int, seed uint64) ([]Row, error) {
 	inner := (*network.Network[T])(net)
-	m := maker{inner.Structure().Inputs, domains(inner.Structure()), fewestSteps, mostSteps, rand.New(rand.NewPCG(seed, 0))}
+	m := maker{inner.Structure().Inputs, distributions(inner.Structure()), fewestSteps, mostSteps, rand.New(rand.NewPCG(seed, 0))}
 	rows, inputs := make([]Row, 0, count), net.Signature().Inputs
 	for refusals := 0; len(rows) < count; {
 		row := m.draw()
@@ -137,10 +137,11 @@ func (m *maker) draw() Row {
 	return row
 }
 
+// avoid narrows the lengths or the ids, so that the fault in row is less likely to recur.
 func (m *maker) avoid(fault *forward.RowError, row Row) {
 	i := slices.IndexFunc(m.inputs, func(f graph.Port) bool { return f.Name == fault.Field })
 	switch {
-	case strings.HasPrefix(fault.Problem, "is too short"):
+	case strings.HasPrefix(fault.Problem, network.TooShort):
 		m.shortest = min(2*m.shortest, 1<<16)
 		m.longest = max(m.longest, m.shortest)
 	case i < 0 || fault.Column < 0: // such as a position beyond its table

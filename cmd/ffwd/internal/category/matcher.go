@@ -59,8 +59,8 @@ func (m *Matcher) Match(at Place, text string, line int) (category string, ok bo
 	if c.fillsGaps && m.isGap(strings.TrimSpace(text)) {
 		return "", true
 	}
-	if len(c.gists) > 0 {
-		c.note(sighting{line, text, c.gists[gist(text)]})
+	if len(c.loose) > 0 {
+		c.note(sighting{line, text, c.loose[looseSpelling(text)]})
 	}
 	return "", false
 }
@@ -88,7 +88,7 @@ func (m *Matcher) Warnings(name func(at Place, line int) string) (warnings []str
 				warnings = append(warnings, fmt.Sprintf("%s: the model does not know %.40q, though it knows %.40q", name(Place{f, i}, s.line), strings.TrimSpace(s.text), s.similar))
 			} else if s := c.first; c.unknown >= manyValues && !c.matched.Load() {
 				warnings = append(warnings, fmt.Sprintf("%s: the model knows neither %.40q nor any other of the %d values in this column; it knows values such as %.40q",
-					name(Place{f, i}, s.line), s.text, c.unknown, slices.Min(slices.Collect(maps.Values(c.gists)))))
+					name(Place{f, i}, s.line), s.text, c.unknown, slices.Min(slices.Collect(maps.Values(c.loose)))))
 			}
 			c.Unlock()
 		}

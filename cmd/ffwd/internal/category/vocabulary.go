@@ -18,20 +18,20 @@ import (
 // A Vocabulary is the text that a model knows in one column.
 type Vocabulary struct {
 	spellings map[string]string // the categories, under themselves and their plain spellings
-	gists     map[string]string // and under their gists
+	loose     map[string]string // and under their loose spellings
 }
 
 // NewVocabulary takes the categories as the model spells them.
 func NewVocabulary(categories []string) Vocabulary {
 	v := Vocabulary{map[string]string{}, map[string]string{}}
 	for _, category := range categories {
-		v.spellings[Plain(category)], v.gists[gist(category)] = category, category
+		v.spellings[Plain(category)], v.loose[looseSpelling(category)] = category, category
 	}
 	// A category always finds itself, even if another has the same plain spelling.
 	for _, category := range categories {
 		v.spellings[category] = category
 	}
-	delete(v.gists, "")
+	delete(v.loose, "")
 	return v
 }
 
@@ -60,8 +60,8 @@ func Plain(text string) string {
 // wholeFloat leaves out "1.000", which may be a thousand.
 var wholeFloat = regexp.MustCompile(`^-?\d+[.,]00?$`)
 
-// gist drops case, width and punctuation too. These may matter, so it only serves to warn.
-func gist(text string) string {
+// looseSpelling drops case, width and punctuation too. These may matter, so it only serves to warn.
+func looseSpelling(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)

@@ -36,7 +36,7 @@ type parser[T dot.Float] struct {
 	scanner
 	rows     *batch.Rows[T]
 	line     int
-	lastSeen []int // for each key, a line
+	lastSeen []int // for each key, the last line that had it
 
 	// These describe the value at hand.
 	field int

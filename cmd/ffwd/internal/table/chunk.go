@@ -49,7 +49,7 @@ func (c *Chunk) forEachRow(use func(record) error) error {
 		}
 		if !rec.isRow(r.allowsGaps) {
 			if len(rec.cells) > 1 || r.allowsGaps && r.columns == 1 {
-				r.doubts.noteSkipped(rec.line)
+				r.skipped.note(rec.line)
 			}
 			continue
 		}

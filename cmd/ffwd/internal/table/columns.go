@@ -5,9 +5,33 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/forward"
 )
+
+// ColumnNames gives a name to each value in a row of fields, such as x_0 and x_1. Exporters number
+// the fields that have no name, and those get the prefix so as not to look like data.
+func ColumnNames(prefix string, fields []forward.Field) []string {
+	var names []string
+	for _, field := range fields {
+		name := cli.Printable(field.Name)
+		if !strings.ContainsFunc(name, unicode.IsLetter) {
+			name = prefix + name
+		}
+		if field.Width == 1 {
+			names = append(names, name)
+			continue
+		}
+		for i := range field.Width {
+			names = append(names, fmt.Sprintf("%s_%d", name, i))
+		}
+	}
+	return names
+}
 
 // columnName drops the comment sign that numpy.savetxt puts before a header.
 func columnName(cell string) string {

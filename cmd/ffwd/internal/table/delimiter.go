@@ -6,7 +6,7 @@ import "slices"
 // table by accident, while commas and spaces also occur within cells.
 const delimiters = "\t;|, "
 
-// split returns the first records, and the delimiter that exposes the most of what is sought.
+// split returns the first records, and the delimiter that splits them best.
 func (s *Source) split(opts Options) (records []record, delimiter byte) {
 	if opts.Delimiter != 0 {
 		return s.headRecords(opts.Delimiter, opts.allowsGaps()), opts.Delimiter
@@ -16,15 +16,16 @@ func (s *Source) split(opts Options) (records []record, delimiter byte) {
 		found := s.headRecords(candidate, opts.allowsGaps())
 		// A delimiter must split something, but a single column counts as comma-separated.
 		split := slices.DeleteFunc(slices.Clone(found), func(r record) bool { return len(r.cells) == 1 && candidate != ',' })
-		if score := exposure(split, opts); best == nil || slices.Compare(score, best) > 0 {
+		if score := scoreSplit(split, opts); best == nil || slices.Compare(score, best) > 0 {
 			records, delimiter, best = found, candidate, score
 		}
 	}
 	return records, delimiter
 }
 
-// exposure counts the signs that records were split rightly, the surest first.
-func exposure(records []record, opts Options) []int {
+// scoreSplit counts the signs that records were split rightly, the surest first: a header with the
+// model's names, names that the flags ask for, rows of the right width, and cells that are numbers.
+func scoreSplit(records []record, opts Options) []int {
 	if len(records) == 0 {
 		return []int{-1}
 	}

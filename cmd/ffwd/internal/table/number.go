@@ -99,6 +99,7 @@ func parseFloats[T dot.Float](values []T, n notation, cells []string, columns []
 }
 
 // placeValues weigh the first and the middle digit of a small number, by its length.
+// The middle digit of "7" or "42" is also the last, so it weighs nothing.
 var placeValues = [4][2]int32{2: {10, 0}, 3: {100, 10}}
 
 // smallNumber reads one to three digits, such as a pixel, without a branch on their count.

@@ -27,7 +27,7 @@ type Reader struct {
 	verbatim   bool     // likewise
 	matcher    *category.Matcher
 	precedent  precedent
-	doubts     doubts
+	skipped    emptyRows
 	text       *Text // see [Reader.KeepText]
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // DrawLosses draws the losses of each epoch as SVG.
-func (l *Lesson[T]) DrawLosses(w io.Writer, h train.History) error {
+func (j *Job[T]) DrawLosses(w io.Writer, h train.History) error {
 	const width, height, left, right, top, bottom = 720, 420, 72, 696, 48, 368
 	type curve struct {
 		name, colour string
@@ -43,7 +43,7 @@ func (l *Lesson[T]) DrawLosses(w io.Writer, h train.History) error {
 		add(`<path d="M%.1f %dv5" stroke="#888"/><text x="%.1[1]f" y="%[3]d" text-anchor="middle">%d</text>`, x(epoch), bottom, bottom+20, epoch)
 	}
 	add(`<text x="%d" y="%d" text-anchor="middle">epoch</text>`, (left+right)/2, height-12)
-	add(`<text x="%d" y="28" font-weight="bold">Loss: %s</text>`, left, l.lossName())
+	add(`<text x="%d" y="28" font-weight="bold">Loss: %s</text>`, left, j.lossName())
 	add(`<path d="M%.1f %dV%d" stroke="#555" stroke-dasharray="4"/>`, x(h.Best), top, bottom)
 	add(`<path d="M%d 24h24" stroke="#555" stroke-dasharray="4"/><text x="%d" y="28">kept</text>`, right-60, right-30)
 	for i, c := range curves {

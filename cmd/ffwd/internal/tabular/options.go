@@ -24,5 +24,5 @@ type Options struct {
 	Patience, Batch *int
 	Rate            float64
 	WeightDecay     *float64
-	Validation      float64 // a share, or 0 beside [Lesson.HoldOut]
+	Validation      float64 // a share, or 0 beside [Job.HoldOut]
 }

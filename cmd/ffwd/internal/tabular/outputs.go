@@ -53,21 +53,12 @@ func targetFor[T dot.Float](model *forward.Network[T], text *table.Text, columns
 	return numberTarget[T](text, columns, train.SquaredError)
 }
 
-// outputNames returns what "ffwd run" calls each value that is compared with the target.
-func outputNames[T dot.Float](model *forward.Network[T]) (names []string) {
+// outputNames names each value that is compared with the target.
+func outputNames[T dot.Float](model *forward.Network[T]) []string {
 	if classes := model.Signature().Classes; classes != nil {
 		return classes
 	}
-	for _, field := range scoredFields(model) {
-		for i := range field.Width {
-			if field.Width == 1 {
-				names = append(names, field.Name)
-			} else {
-				names = append(names, fmt.Sprint(field.Name, "_", i))
-			}
-		}
-	}
-	return names
+	return table.ColumnNames("", scoredFields(model))
 }
 
 // inOrderOfOutputs matches targets to outputs by name, unless none has the name of an output.

@@ -57,21 +57,21 @@ func inputReadings(inputs []forward.Field, columns []string) (readings []reading
 			readings = append(readings, reading{columns[i], "input", f.Name})
 			continue
 		}
-		for j, name := range columns[f.Offset:][:f.Width] {
-			readings = append(readings, reading{name, "input", fmt.Sprintf("%s[%d]", f.Name, j)})
+		for at, name := range columns[f.Offset:][:f.Width] {
+			readings = append(readings, reading{name, "input", fmt.Sprintf("%s[%d]", f.Name, at)})
 		}
 	}
 	return readings
 }
 
 // Columns lists how each column was read. In a wide table, neighbours of one kind share a line.
-func (l *Lesson[T]) Columns() *cli.Listing {
+func (j *Job[T]) Columns() *cli.Listing {
 	const wide = 100
 	var list cli.Listing
 	list.Addf("Column\tRead as\tDetails")
-	for rest := l.columns; len(rest) > 0; {
+	for rest := j.columns; len(rest) > 0; {
 		r, alike := rest[0], 1
-		for len(l.columns) > wide && r.kind != "categories" && alike < len(rest) && rest[alike].kind == r.kind {
+		for len(j.columns) > wide && r.kind != "categories" && alike < len(rest) && rest[alike].kind == r.kind {
 			alike++
 		}
 		if alike > 1 {
@@ -80,10 +80,10 @@ func (l *Lesson[T]) Columns() *cli.Listing {
 		list.Addf("%s\t%s\t%s", cli.Printable(r.name), r.kind, cli.Printable(r.detail))
 		rest = rest[alike:]
 	}
-	for i, name := range l.names {
-		detail := map[train.Loss]string{train.SquaredError: "amounts", train.BinaryCrossEntropy: "yes or no", train.CrossEntropy: "classes, " + some(l.classes)}[l.loss]
-		if !l.isNew && len(l.names) > 1 {
-			detail += ", for " + outputNames(l.model)[i]
+	for i, name := range j.names {
+		detail := map[train.Loss]string{train.SquaredError: "amounts", train.BinaryCrossEntropy: "yes or no", train.CrossEntropy: "classes, " + some(j.classes)}[j.loss]
+		if !j.isNew && len(j.names) > 1 {
+			detail += ", for " + outputNames(j.model)[i]
 		}
 		list.Addf("%s\ttarget\t%s", cli.Printable(name), cli.Printable(detail))
 	}

@@ -43,8 +43,8 @@ func (o Options) recipe(rows int, isNew bool) (train.AdamW, train.Schedule) {
 	case o.WeightDecay != nil:
 		adam.WeightDecay = *o.WeightDecay
 	case isNew && hidden != nil:
-		// What the rows do not confirm fades in ten epochs, or in 1,000 steps if that
-		// is longer. Narrow layers need large weights, and have little room to overfit.
+		// A weight without gradients shrinks by a factor of e in ten epochs, or in 1,000 steps if
+		// that is longer. Narrow layers need large weights, and have little room to overfit.
 		const fadeEpochs, fadeSteps, wide = 10, 1000, 64
 		share := min(float64(slices.Min(hidden))/wide, 1) / max(fadeEpochs*float64(steps), fadeSteps)
 		adam.WeightDecay = share / max(o.Rate, 1.0/fadeSteps)

@@ -11,11 +11,11 @@ import (
 	"github.com/fastforward/fastforward/train"
 )
 
-func (l *Lesson[T]) lossName() string {
-	if l.loss == train.SquaredError {
+func (j *Job[T]) lossName() string {
+	if j.loss == train.SquaredError {
 		return "squared error ÷ variance"
 	}
-	return l.loss.String()
+	return j.loss.String()
 }
 
 // A Summary says what was done, and last how well the model does on the rows held out.
@@ -24,43 +24,43 @@ type Summary struct {
 	Warnings []string // about a model that is not to be trusted
 }
 
-// A trial is the answers for the judged rows, row after row, in the form of the target.
-type trial[T dot.Float] struct {
+// An evaluation is the answers for the judged rows, row after row, in the form of the target.
+type evaluation[T dot.Float] struct {
 	title            string
 	want, got        []T
 	before, baseline []T // the first is nil for a new model
 }
 
 // Summarize compares the model with a baseline that ignores the inputs, and with what it was before.
-func (l *Lesson[T]) Summarize(h train.History) (s *Summary, err error) {
-	judged := l.judged()
-	t := trial[T]{title: "Validation", before: l.before}
-	if t.got, err = l.predict(judged); err != nil {
+func (j *Job[T]) Summarize(h train.History) (s *Summary, err error) {
+	judged := j.judged()
+	t := evaluation[T]{title: "Validation", before: j.before}
+	if t.got, err = j.predict(judged); err != nil {
 		return nil, err
 	}
-	if l.heldOut == nil {
+	if j.heldOut == nil {
 		t.title = "Training"
 	}
-	means := l.means(l.training())
+	means := j.means(j.training())
 	for _, row := range judged {
-		t.want = append(t.want, l.want[row*l.width:][:l.width]...)
+		t.want = append(t.want, j.want[row*j.width:][:j.width]...)
 		for _, mean := range means {
 			t.baseline = append(t.baseline, T(mean))
 		}
 	}
 	s = &Summary{}
 	var figures []string
-	if l.loss == train.SquaredError {
-		figures = l.reportAmounts(s, t)
+	if j.loss == train.SquaredError {
+		figures = j.reportAmounts(s, t)
 	} else {
-		figures = l.reportClasses(s, t)
+		figures = j.reportClasses(s, t)
 	}
-	rows := fmt.Sprintf("%d to train on, %d held out", l.rows()-len(l.heldOut), len(l.heldOut))
-	if l.repeats != "" {
-		rows += " (" + l.repeats + ")"
+	rows := fmt.Sprintf("%d to train on, %d held out", j.rows()-len(j.heldOut), len(j.heldOut))
+	if j.repeats != "" {
+		rows += " (" + j.repeats + ")"
 	}
-	if l.skipped > 0 {
-		rows += fmt.Sprintf(", %d skipped for lack of a target", l.skipped)
+	if j.skipped > 0 {
+		rows += fmt.Sprintf(", %d skipped for lack of a target", j.skipped)
 	}
 	s.Addf("Rows\t%s", rows)
 	if h.Best == 0 {
@@ -75,7 +75,7 @@ func (l *Lesson[T]) Summarize(h train.History) (s *Summary, err error) {
 }
 
 // beside formats a figure with those to compare it with.
-func (t trial[T]) beside(format string, figure func(answers []T) float64) string {
+func (t evaluation[T]) beside(format string, figure func(answers []T) float64) string {
 	text := fmt.Sprintf(format+" (baseline "+format, figure(t.got), figure(t.baseline))
 	if t.before != nil {
 		text += fmt.Sprintf(", before "+format, figure(t.before))
@@ -99,10 +99,10 @@ func (s *Summary) judge(errors, baselineErrors []float64, baseline string) {
 	}
 }
 
-func (l *Lesson[T]) reportAmounts(s *Summary, t trial[T]) (figures []string) {
-	for i, name := range l.names {
+func (j *Job[T]) reportAmounts(s *Summary, t evaluation[T]) (figures []string) {
+	for i, name := range j.names {
 		squares := func(answers []T) (each []float64) {
-			for at := i; at < len(answers); at += l.width {
+			for at := i; at < len(answers); at += j.width {
 				each = append(each, math.Pow(float64(answers[at])-float64(t.want[at]), 2))
 			}
 			return each
@@ -112,7 +112,7 @@ func (l *Lesson[T]) reportAmounts(s *Summary, t trial[T]) (figures []string) {
 			return mean
 		}
 		figure := cli.Printable(name) + ": root mean square error " + t.beside("%.5g", func(answers []T) float64 { return math.Sqrt(meanSquare(answers)) })
-		if _, deviation := moments(t.want[i:], l.width); deviation > 0 {
+		if _, deviation := moments(t.want[i:], j.width); deviation > 0 {
 			figure += ", R² " + t.beside("%.4f", func(answers []T) float64 { return 1 - meanSquare(answers)/(deviation*deviation) })
 		}
 		figures = append(figures, figure)
@@ -122,13 +122,13 @@ func (l *Lesson[T]) reportAmounts(s *Summary, t trial[T]) (figures []string) {
 }
 
 // predict returns the model's answers for some rows.
-func (l *Lesson[T]) predict(rows []int) ([]T, error) {
-	in := batch.NewRows[T](l.model.Signature().Inputs, 0)
+func (j *Job[T]) predict(rows []int) ([]T, error) {
+	in := batch.NewRows[T](j.model.Signature().Inputs, 0)
 	for _, row := range rows {
-		in.Append(l.in, row)
+		in.Append(j.in, row)
 	}
-	got, err := Predict(l.model, in)
-	return got, l.locate(err, rows)
+	got, err := Predict(j.model, in)
+	return got, j.locate(err, rows)
 }
 
 // Predict returns a model's outputs in the form of a target.

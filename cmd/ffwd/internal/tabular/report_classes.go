@@ -9,9 +9,9 @@ import (
 )
 
 // decide turns answers into classes. Yes-or-no output i has the classes 2i for no and 2i+1 for yes.
-func (l *Lesson[T]) decide(answers []T) (classes []int) {
-	if l.loss == train.CrossEntropy {
-		for scores := range slices.Chunk(answers, l.width) {
+func (j *Job[T]) decide(answers []T) (classes []int) {
+	if j.loss == train.CrossEntropy {
+		for scores := range slices.Chunk(answers, j.width) {
 			classes = append(classes, max(0, slices.Index(scores, slices.Max(scores))))
 		}
 		return classes
@@ -21,18 +21,18 @@ func (l *Lesson[T]) decide(answers []T) (classes []int) {
 		threshold = 0.5
 	}
 	for i, score := range answers {
-		if classes = append(classes, i%l.width*2); score > threshold {
+		if classes = append(classes, i%j.width*2); score > threshold {
 			classes[i]++
 		}
 	}
 	return classes
 }
 
-func (l *Lesson[T]) classNames() (names []string) {
-	for i := 0; i < l.width && l.loss != train.CrossEntropy; i++ {
-		names = append(names, l.names[i]+": no", l.names[i]+": yes")
+func (j *Job[T]) classNames() (names []string) {
+	for i := 0; i < j.width && j.loss != train.CrossEntropy; i++ {
+		names = append(names, j.names[i]+": no", j.names[i]+": yes")
 	}
-	return append(names, l.classes...)
+	return append(names, j.classes...)
 }
 
 // A tally counts, for each class, the rows that have it, that were given it, and both.
@@ -56,16 +56,16 @@ func percent(part, whole int) string {
 	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(whole))
 }
 
-func (l *Lesson[T]) reportClasses(s *Summary, t trial[T]) (figures []string) {
-	names, want := l.classNames(), l.decide(t.want)
-	now := newTally(len(names), want, l.decide(t.got))
-	l.listClasses(s, t, now)
+func (j *Job[T]) reportClasses(s *Summary, t evaluation[T]) (figures []string) {
+	names, want := j.classNames(), j.decide(t.want)
+	now := newTally(len(names), want, j.decide(t.got))
+	j.listClasses(s, t, now)
 
 	// Balanced, each class has the same share in the errors.
 	present := float64(len(slices.DeleteFunc(slices.Clone(now.wanted), func(n int) bool { return n == 0 })))
 	errors := func(answers []T, balanced bool) []float64 {
 		each := make([]float64, len(want))
-		for i, class := range l.decide(answers) {
+		for i, class := range j.decide(answers) {
 			if class != want[i] && balanced {
 				each[i] = float64(len(want)) / present / float64(now.wanted[want[i]])
 			} else if class != want[i] {
@@ -81,24 +81,24 @@ func (l *Lesson[T]) reportClasses(s *Summary, t trial[T]) (figures []string) {
 		})
 	}
 	baseline := "always to give the commoner answer"
-	if l.loss == train.CrossEntropy {
-		baseline = fmt.Sprintf("always to answer %.40q", names[l.decide(t.baseline)[0]])
+	if j.loss == train.CrossEntropy {
+		baseline = fmt.Sprintf("always to answer %.40q", names[j.decide(t.baseline)[0]])
 	}
-	s.judge(errors(t.got, l.options.Balance), errors(t.baseline, l.options.Balance), baseline)
-	l.warnOfMissedClasses(s, now)
+	s.judge(errors(t.got, j.options.Balance), errors(t.baseline, j.options.Balance), baseline)
+	j.warnOfMissedClasses(s, now)
 	return []string{"mean recall " + accuracy(true), "accuracy " + accuracy(false)}
 }
 
 // listClasses gives each class's share, which is also the recall and the precision of guessing in proportion.
-func (l *Lesson[T]) listClasses(s *Summary, t trial[T], now tally) {
+func (j *Job[T]) listClasses(s *Summary, t evaluation[T], now tally) {
 	heading, tallies := "Class\tRows\tBaseline\tRecall\tPrecision", []tally{now}
 	if t.before != nil {
 		heading += "\tRecall before\tPrecision before"
-		tallies = append(tallies, newTally(len(now.wanted), l.decide(t.want), l.decide(t.before)))
+		tallies = append(tallies, newTally(len(now.wanted), j.decide(t.want), j.decide(t.before)))
 	}
 	s.Addf("%s", heading)
-	for c, name := range l.classNames() {
-		line := fmt.Sprintf("%s\t%d\t%s", cli.Printable(name), now.wanted[c], percent(now.wanted[c], len(t.want)/l.width))
+	for c, name := range j.classNames() {
+		line := fmt.Sprintf("%s\t%d\t%s", cli.Printable(name), now.wanted[c], percent(now.wanted[c], len(t.want)/j.width))
 		for _, counts := range tallies {
 			line += "\t" + percent(counts.right[c], counts.wanted[c]) + "\t" + percent(counts.right[c], counts.given[c])
 		}
@@ -108,7 +108,7 @@ func (l *Lesson[T]) listClasses(s *Summary, t trial[T], now tally) {
 }
 
 // warnOfMissedClasses names the largest class that the model never finds, unless chance could explain that.
-func (l *Lesson[T]) warnOfMissedClasses(s *Summary, t tally) {
+func (j *Job[T]) warnOfMissedClasses(s *Summary, t tally) {
 	const fewestRows = 5
 	missed, rows := -1, fewestRows-1
 	for c, wanted := range t.wanted {
@@ -119,8 +119,8 @@ func (l *Lesson[T]) warnOfMissedClasses(s *Summary, t tally) {
 	if missed < 0 {
 		return
 	}
-	warning := fmt.Sprintf("the model finds none of the %d rows of %.40q", rows, l.classNames()[missed])
-	if !l.options.Balance {
+	warning := fmt.Sprintf("the model finds none of the %d rows of %.40q", rows, j.classNames()[missed])
+	if !j.options.Balance {
 		warning += "; --balance makes a rare class count as much as a common one"
 	}
 	s.Warnings = append(s.Warnings, warning)
