@@ -3,12 +3,17 @@ package onnx
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
 func must(t testing.TB, err error) {
@@ -118,4 +123,31 @@ func TestExternalData(t *testing.T) {
 	checkError(t, err, "inside the model's folder")
 	_, err = LoadBytes[float32](bytes.ReplaceAll(graph, []byte(dataName), []byte("/model.onnx.dat")))
 	checkError(t, err, "inside the model's folder")
+}
+
+// A load allocates the packed weights, and must not make another copy of them on the way.
+func TestQuantizedLayersAreNotCopied(t *testing.T) {
+	const layers, width = 16, 512
+	s := model(21, batch, width).op("h0 = Identity x").vector("s", slices.Repeat([]float64{0.01}, width)...)
+	weights := stored("", ir.Int8, dims{width, width}, slices.Repeat([]float64{1, -2}, width*width/2)...)
+	for i := range layers {
+		weights.Name = fmt.Sprint("w", i)
+		s.tensor(weights).op(fmt.Sprintf("q%d s%[1]d z%[1]d = DynamicQuantizeLinear h%[1]d", i)).op(fmt.Sprintf("x%d = DequantizeLinear q%[1]d s%[1]d z%[1]d", i)).
+			op(fmt.Sprintf("f%d = DequantizeLinear w%[1]d s", i)).op(fmt.Sprintf("h%d = MatMul x%d f%[2]d", i+1, i))
+	}
+	file := s.Encode()
+	for _, name := range []string{"quantised", "saved"} {
+		before := memory()
+		m, err := LoadBytes[float32](file)
+		must(t, err)
+		after := memory()
+		garbage := after.TotalAlloc - before.TotalAlloc - (after.HeapAlloc - before.HeapAlloc)
+		if garbage > uint64(len(file))*2/3 || strings.Count(steps(m), "int8") != layers {
+			t.Errorf("the %s file of %d bytes leaves %d of garbage, and runs %s", name, len(file), garbage, steps(m))
+		}
+		var saved bytes.Buffer
+		must(t, Write(&saved, m.Network))
+		runtime.KeepAlive(file)
+		file = saved.Bytes()
+	}
 }

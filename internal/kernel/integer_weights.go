@@ -54,6 +54,22 @@ type IntegerWeights struct {
 	Scales      []float32 // one for each output
 	ZeroPoints  []int8    // nil for zeros; only with a [FileScaling]
 	InputScales []float32 // powers of two (0 for an input without weights), or nil for ones; never with a [FileScaling]
+
+	// ReadInt8 may stand in for Int8 until [IntegerWeights.Filled]. Files lay their integers out in other ways,
+	// and converting all layers before the first is packed would hold the model twice.
+	ReadInt8 func(dst []int8)
+}
+
+// Filled returns w with its integers. If they have to be read, they go in a buffer that grows as needed.
+func (w *IntegerWeights) Filled(buffer *[]int8) *IntegerWeights {
+	if w.ReadInt8 == nil {
+		return w
+	}
+	*buffer = slices.Grow((*buffer)[:0], w.In*w.Out)[:w.In*w.Out]
+	w.ReadInt8(*buffer)
+	filled := *w
+	filled.Int8, filled.ReadInt8 = *buffer, nil
+	return &filled
 }
 
 // A FileScaling is how an ONNX file turns a row into 8-bit integers. Signed
@@ -91,6 +107,7 @@ func (w *IntegerWeights) clone() *IntegerWeights {
 
 // Floats returns the Out×In weights that the integers stand for.
 func (w *IntegerWeights) Floats() []float32 {
+	w = w.Filled(new([]int8))
 	weights := make([]float32, w.Out*w.In)
 	for o, scale := range w.Scales {
 		zero := w.zeroPoint(o)
@@ -108,11 +125,13 @@ func (w *IntegerWeights) Floats() []float32 {
 	return weights
 }
 
-// Check returns an error unless [NewIntegerDense] can be given w, q and f.
+// Check returns an error unless [NewIntegerDense] can be given w, once it is filled, with q and f.
 func (w *IntegerWeights) Check(q Quantization, f *FileScaling) error {
 	count, others := len(w.Int8), w.Int16 != nil
 	if q == Int16 {
-		count, others = len(w.Int16), w.Int8 != nil
+		count, others = len(w.Int16), w.Int8 != nil || w.ReadInt8 != nil
+	} else if w.ReadInt8 != nil {
+		count = w.In * w.Out
 	}
 	switch {
 	case q > Int8 || (q == 0) == (f == nil):

@@ -6,8 +6,8 @@ import (
 	"unsafe"
 )
 
-// View returns little-endian floats as numbers in the same memory, or nil if they must be converted.
-func View[T ~float32 | ~float64](data []byte) []T {
+// View returns little-endian numbers in the same memory, or nil if they must be converted.
+func View[T int16 | ~float32 | ~float64](data []byte) []T {
 	start := unsafe.Pointer(unsafe.SliceData(data))
 	littleEndian := binary.NativeEndian.Uint16([]byte{1, 0}) == 1
 	readable := uintptr(start)%unsafe.Alignof(T(0)) == 0 || readsUnaligned

@@ -34,6 +34,7 @@ func (p *Program[T]) Pack() (*Weights[T], error) {
 	mapped.Evict() // what the loader has read
 	w := p.newWeights()
 	var widened []float32 // one narrow matrix after another
+	var integers []int8   // likewise, for quantised layers
 	for i := range p.layout.tensors {
 		t := &p.layout.tensors[i]
 		var from graph.Parameter[T]
@@ -51,6 +52,10 @@ func (p *Program[T]) Pack() (*Weights[T], error) {
 			widened = slices.Grow(widened[:0], from.Size())[:from.Size()]
 			from.Narrow.Widen(widened)
 			from.Floats = as[T](widened)
+		}
+		if from.Integer != nil {
+			from.Integer = from.Integer.Filled(&integers)
+			mapped.Read(from.Size())
 		}
 		if err := p.pack(w, t, from.Floats, from.Integer, from.ColumnMajor); err != nil {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -90,16 +91,17 @@ type levels struct{ values, scales, zeroPoints, inputScales *ir.Tensor }
 
 // integerWeights reads a matrix of so many outputs. The caller must check it for its layer.
 func (l levels) integerWeights(out int) *kernel.IntegerWeights {
-	require(ir.Float32 == l.scales.Type)
+	require(l.scales.Type == ir.Float32 && l.values.Elements()%int64(out) == 0)
 	w := &kernel.IntegerWeights{In: int(l.values.Elements()) / out, Out: out, Scales: floats[float32](l.scales)}
-	if l.values.Type == ir.Int16 {
+	if l.values.Type != ir.Int16 {
+		w.ReadInt8 = signedBytes(l.values)
+	} else if w.Int16 = modelfile.View[int16](l.values.Data); w.Int16 == nil {
 		w.Int16 = integers[int16](l.values)
-	} else {
-		w.Int8 = signedBytes(l.values)
 	}
 	if require(l.zeroPoints != nil || l.values.Type != ir.Uint8); l.zeroPoints != nil {
 		require(l.zeroPoints.Type == l.values.Type && l.zeroPoints.Elements() == int64(out))
-		if zeros := signedBytes(l.zeroPoints); slices.ContainsFunc(zeros, func(zero int8) bool { return zero != 0 }) {
+		zeros := make([]int8, out)
+		if signedBytes(l.zeroPoints)(zeros); slices.ContainsFunc(zeros, func(zero int8) bool { return zero != 0 }) {
 			w.ZeroPoints = zeros
 		}
 	}
@@ -110,14 +112,18 @@ func (l levels) integerWeights(out int) *kernel.IntegerWeights {
 	return w
 }
 
-// signedBytes returns unsigned ones less 128.
-func signedBytes(t *ir.Tensor) []int8 {
+// signedBytes returns a function that copies a tensor of bytes, less 128 if they are unsigned.
+func signedBytes(t *ir.Tensor) func(dst []int8) {
 	require(t.Type == ir.Int8 || t.Type == ir.Uint8)
-	values := integers[int8](t)
-	for i := 0; t.Type == ir.Uint8 && i < len(values); i++ {
-		values[i] ^= -128
+	var offset byte
+	if t.Type == ir.Uint8 {
+		offset = 128
 	}
-	return values
+	return func(dst []int8) {
+		for i, b := range t.Data {
+			dst[i] = int8(b - offset)
+		}
+	}
 }
 
 // layer adds a dense layer, once its arithmetic is known to suit its matrix and the network.

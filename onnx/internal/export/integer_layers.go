@@ -165,6 +165,6 @@ func (r *reader[T]) integerLayer(x, weights tensor) graph.Layer {
 	l.Matrix, l.Transposed = r.matrix(*weights.source), weights.layer.Transposed
 	p := &r.Parameters()[l.Matrix]
 	r.spend(int64(p.Size()) + weights.values.Elements())
-	require(l.Quantization != 0 && p.Type == graph.Float && reflect.DeepEqual(roundedCopy(p, l.Quantization, l.Transposed), weights.integerWeights(out)))
+	require(l.Quantization != 0 && p.Type == graph.Float && reflect.DeepEqual(roundedCopy(p, l.Quantization, l.Transposed), weights.integerWeights(out).Filled(new([]int8))))
 	return l
 }

@@ -95,7 +95,6 @@ func (l *lowerer) broadcastable(g grid, x *tensor) (scale, zero *tensor) {
 // eachOnGrid calls f for each element of a constant, with its scale and zero point.
 func (l *lowerer) eachOnGrid(x *tensor, g grid, f func(element, scale, zero float64)) {
 	scales, zeros, index := l.numbers(g.scale), l.numbers(g.zero), g.index(x.ownRow())
-	l.budget.spend(x.Width, numberBytes)
 	for i := range x.Width {
 		at := index(i)
 		f(x.number(i), scales[at%len(scales)], zeros[at%len(zeros)])
@@ -104,6 +103,7 @@ func (l *lowerer) eachOnGrid(x *tensor, g grid, f func(element, scale, zero floa
 
 func (l *lowerer) quantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
 	l.checkUndamaged(x)
+	l.budget.spend(x.Width, numberBytes)
 	limits, levels := rangeOf(elem), &constant{name: x.stored.name, origin: x.stored.origin, format: ir.Int32}
 	l.eachOnGrid(x, g, func(v, scale, zero float64) {
 		level := nearestStep(v, scale) + zero
@@ -117,16 +117,16 @@ func (l *lowerer) quantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
 
 func (l *lowerer) dequantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
 	floats := &constant{name: x.stored.name, origin: initializer, format: elem}
-	if elem == ir.Float32 {
-		floats.dequantized = l.dequantizedTable(x, g)
+	l.budget.spend(x.Width, numberBytes)
+	dequantize := func() []byte {
+		data := make([]byte, 0, x.Width*elem.Size())
+		l.eachOnGrid(x, g, func(level, scale, zero float64) { data = elem.AppendFloat(data, float64(float32(level-zero))*scale) })
+		return data
 	}
-	if floats.dequantized != nil {
-		l.budget.spend(x.Width, numberBytes)
+	if table, finite := l.dequantizedTable(x, g); finite && elem == ir.Float32 {
+		floats.table, floats.dequantize = table, dequantize
 	} else {
-		floats.data = make([]byte, 0, x.Width*elem.Size())
-		l.eachOnGrid(x, g, func(level, scale, zero float64) {
-			floats.data = elem.AppendFloat(floats.data, float64(float32(level-zero))*scale)
-		})
+		floats.data = dequantize()
 	}
 	if x.elem.Bits() <= 8 && !x.HasRows() {
 		note(&l.quantized.constants, floats, quantizedConstant{x, g})

@@ -168,7 +168,7 @@ func (q quantizedConstant) weights(in, columns, out int, upright bool) *kernel.I
 	if upright {
 		inputStride, outputStride = 1, in
 	}
-	w := &kernel.IntegerWeights{In: columns, Out: out, Int8: make([]int8, columns*out), Scales: make([]float32, out), ZeroPoints: make([]int8, out)}
+	w := &kernel.IntegerWeights{In: columns, Out: out, Scales: make([]float32, out), ZeroPoints: make([]int8, out)}
 	index := q.index(q.levels)
 	for o := range out {
 		at := index(o * outputStride)
@@ -177,14 +177,20 @@ func (q quantizedConstant) weights(in, columns, out int, upright bool) *kernel.I
 			return nil
 		}
 		for i := range in {
-			element := o*outputStride + i*inputStride
-			if index(element) != at {
+			if index(o*outputStride+i*inputStride) != at {
 				return nil
 			}
-			w.Int8[o*columns+i] = int8(q.levels.fixedInteger(element) - offset)
 		}
-		for i := in; i < columns; i++ {
-			w.Int8[o*columns+i] = int8(zero)
+	}
+	zeros := w.ZeroPoints
+	w.ReadInt8 = func(dst []int8) {
+		for o, zero := range zeros {
+			for i := range in {
+				dst[o*columns+i] = int8(q.levels.fixedInteger(o*outputStride+i*inputStride) - offset)
+			}
+			for i := in; i < columns; i++ {
+				dst[o*columns+i] = zero
+			}
 		}
 	}
 	if !slices.ContainsFunc(w.ZeroPoints, func(zero int8) bool { return zero != 0 }) {

@@ -14,7 +14,7 @@ import (
 
 // narrow returns a constant as a table with rows of some length, or nil if it is not stored that way.
 func (c *constant) narrow(columns int) *kernel.Table {
-	if t := c.dequantized; t != nil {
+	if t := c.table; t != nil {
 		if len(t.Grids) > 1 && t.Columns != columns {
 			return nil
 		}
@@ -31,26 +31,27 @@ func (c *constant) narrow(columns int) *kernel.Table {
 	return t
 }
 
-// dequantizedTable returns the float32 values of a constant on a grid, or nil
-// unless they are finite, and have one scale in all or for each position of the first axis.
-func (l *lowerer) dequantizedTable(x *tensor, g grid) *kernel.Table {
+// dequantizedTable returns the float32 values of a matrix on a grid, and whether they
+// are sure to be finite. It is nil unless they have one scale in all, or one for each row.
+func (l *lowerer) dequantizedTable(x *tensor, g grid) (t *kernel.Table, finite bool) {
+	if x.HasRows() || x.Rank() < 2 || g.block != 0 {
+		return nil, false
+	}
+	if t = x.stored.narrow(x.Width / x.Length(0)); t == nil {
+		return nil, false
+	}
 	count := max(g.scale.Width, g.zero.Width)
-	if x.HasRows() || x.Rank() < 2 || count > 1 && (g.axis != 0 || g.block != 0) {
-		return nil
-	}
-	t := x.stored.narrow(x.Width / x.Length(0))
-	if t == nil {
-		return nil
-	}
 	l.budget.spend(count, numberBytes)
 	t.Grids = make([]kernel.Grid, count)
 	for i := range t.Grids {
-		var ok bool
-		if t.Grids[i], ok = exactGrid(g.scale.number(i%g.scale.Width), g.zero.fixedInteger(i%g.zero.Width)); !ok {
-			return nil
+		if t.Grids[i], finite = exactGrid(g.scale.number(i%g.scale.Width), g.zero.fixedInteger(i%g.zero.Width)); !finite {
+			return nil, false
 		}
 	}
-	return t
+	if count > 1 && g.axis != 0 {
+		return nil, true
+	}
+	return t, true
 }
 
 // exactGrid fails unless float32 holds the scale, any difference from the zero point, and their product.

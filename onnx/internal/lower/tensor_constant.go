@@ -13,13 +13,14 @@ type constant struct {
 	name   string
 	origin origin
 
-	// The elements are in one of data, dequantized, ints and texts.
+	// The elements are in one of data, dequantize, ints and texts.
 	format ir.Type // how they are stored; a widening Cast changes only the tensor's type
 	data   []byte
 	ints   []sym.Int
 	texts  []string
-	// dequantized stands for float32 data, which [constant.floatData] makes only if more than lookups and layers need it.
-	dequantized *kernel.Table
+	// dequantize makes the data of a quantised matrix, which is all finite. Lookups and integer layers do without it.
+	dequantize func() []byte
+	table      *kernel.Table // the same floats, if a lookup can read them from their integers
 
 	summary *summary
 }
@@ -35,10 +36,8 @@ const (
 )
 
 func (c *constant) floatData() []byte {
-	if c.data == nil && c.dequantized != nil {
-		values := make([]float32, c.dequantized.Len())
-		c.dequantized.Widen(values)
-		c.data = ir.FloatTensor(ir.Float32, nil, values...).Data
+	if c.data == nil && c.dequantize != nil {
+		c.data = c.dequantize()
 	}
 	return c.data
 }

@@ -23,7 +23,7 @@ func (t *tensor) summary() *summary {
 		return c.summary
 	}
 	s := &summary{isMask: true, span: interval{math.MaxInt64, math.MinInt64}}
-	if c.summary = s; c.dequantized != nil || areOrdinary(ir.View[float32](c.format, c.data)) {
+	if c.summary = s; c.dequantize != nil || areOrdinary(ir.View[float32](c.format, c.data)) {
 		s.isMask = false
 		return s
 	}
