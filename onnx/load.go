@@ -98,7 +98,7 @@ func describe[T dot.Float](src source, s network.Settings) (*graph.Graph[T], Pre
 					return nil, 0, err
 				}
 			}
-			return g, lower.Precision(savedAs), g.FixLengths(s.Lengths)
+			return g, savedAs.Precision(), g.FixLengths(s.Lengths)
 		}
 	}
 	// A model that cannot run is refused before its weights are read.

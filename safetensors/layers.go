@@ -30,9 +30,6 @@ func pairTensors(tensors map[string]*tensor) ([]layer, error) {
 	for _, weightName := range slices.Sorted(maps.Keys(tensors)) {
 		prefix, isWeight := strings.CutSuffix(weightName, "weight")
 		name, isNested := strings.CutSuffix(prefix, ".")
-		if len(weightName) > tensorfile.MaxNameSize {
-			return nil, tensorfile.ErrLongName(weightName)
-		}
 		if !isWeight || len(tensors[weightName].Shape) != 2 || !isNested && name != "" {
 			continue
 		}

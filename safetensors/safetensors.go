@@ -28,7 +28,6 @@
 package safetensors
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -73,27 +72,27 @@ func Load[T dot.Float](path string, arch Architecture, opts ...forward.Option) (
 // LoadFS is [Load] for a file in fsys, such as an embed.FS.
 func LoadFS[T dot.Float](fsys fs.FS, name string, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
 	return withFile(fsys, name, func(f *modelfile.File) (_ *forward.Network[T], err error) {
-		var head bytes.Buffer // a file is checked before there is room made for all of it
-		if _, _, err := readLayout(io.TeeReader(f, &head), f.Size); err != nil {
+		header, layers, err := readLayers(f, f.Size)
+		if err != nil {
 			return nil, err
 		}
 		var files mapped.Files
 		defer files.Close(&err)
-		data, err := files.Contents(f.File, head.Bytes(), f.Size)
+		data, err := header.Data(&files, f)
 		if err != nil {
 			return nil, err
 		}
-		return LoadBytes[T](data, arch, opts...)
+		return build[T](layers, data, arch, opts)
 	})
 }
 
 // LoadBytes is [Load] for the contents of a file. The network does not keep data.
 func LoadBytes[T dot.Float](data []byte, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
-	g, out, err := readStack[T](data, arch)
+	header, layers, err := readLayers(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, err
 	}
-	return (*forward.Graph[T])(g).Build(forward.Value(out), opts...)
+	return build[T](layers, data[header.DataStart:], arch, opts)
 }
 
 // Info describes a file.
@@ -104,7 +103,7 @@ type Info struct {
 // Inspect reads and checks the header of the named file, but not its weights.
 func Inspect(path string) (Info, error) {
 	return withFile(modelfile.Host{}, path, func(f *modelfile.File) (Info, error) {
-		_, layers, err := readLayout(f, f.Size)
+		_, layers, err := readLayers(f, f.Size)
 		var info Info
 		for _, l := range layers {
 			info.Precision = max(info.Precision, l.weight.Precision())
@@ -126,48 +125,45 @@ func withFile[R any](fsys fs.FS, name string, read func(*modelfile.File) (R, err
 	return result, modelfile.Named(name, err)
 }
 
-func readLayout(r io.Reader, size int64) (*tensorfile.Header, []layer, error) {
+func readLayers(r io.Reader, size int64) (*tensorfile.Header, []layer, error) {
 	if size > maxFileSize {
 		return nil, nil, fmt.Errorf("the file has %d bytes, over the limit of %d GiB", size, maxFileSize>>30)
 	}
-	h, err := tensorfile.ReadHeader(bufio.NewReader(r), size)
+	h, err := tensorfile.ReadHeader(r, size)
 	if err != nil {
 		return nil, nil, err
 	}
-	layers, err := pairTensors(h.ByName())
+	layers, err := pairTensors(h.Tensors)
 	return h, layers, err
 }
 
-// readStack returns a graph that refers to the contents of the file.
-func readStack[T dot.Float](data []byte, arch Architecture) (b *graph.Builder[T], out graph.Value, err error) {
-	header, layers, err := readLayout(bytes.NewReader(data), int64(len(data)))
+// build makes a network of the layers, whose tensors lie in data.
+func build[T dot.Float](layers []layer, data []byte, arch Architecture, opts []forward.Option) (*forward.Network[T], error) {
+	layers, err := order(layers, arch.Layers)
 	if err != nil {
-		return nil, out, err
-	}
-	if layers, err = order(layers, arch.Layers); err != nil {
-		return nil, out, err
+		return nil, err
 	}
 	if len(arch.Activations) != len(layers) {
-		return nil, out, fmt.Errorf("%w: got %d for %s", ErrActivations, len(arch.Activations), list(layers))
+		return nil, fmt.Errorf("%w: got %d for %s", ErrActivations, len(arch.Activations), list(layers))
 	}
-	b = graph.NewBuilder[T]()
+	b := graph.NewBuilder[T]()
 	parameters := map[*tensor]int{nil: graph.None}
-	out = b.Input("input", graph.Float, layers[0].in())
+	x := b.Input("input", graph.Float, layers[0].in())
 	for i, l := range layers {
 		for _, t := range []*tensor{l.weight, l.bias} {
 			if _, ok := parameters[t]; !ok {
-				p, err := tensorfile.Parameter[T](t, data[header.DataStart:])
+				p, err := tensorfile.Parameter[T](t, data)
 				if err != nil {
-					return nil, out, err
+					return nil, err
 				}
 				parameters[t] = b.Parameter(p)
 			}
 		}
 		b.NameNodes(l.name)
-		out = b.Dense(out, graph.Layer{Matrix: parameters[l.weight], Bias: parameters[l.bias]})
-		if out = b.Apply(graph.Activation(arch.Activations[i]), out, l.out()); b.Err() != nil {
-			return nil, out, fmt.Errorf("layer %d: %w", i, b.Err())
+		x = b.Dense(x, graph.Layer{Matrix: parameters[l.weight], Bias: parameters[l.bias]})
+		if x = b.Apply(graph.Activation(arch.Activations[i]), x, l.out()); b.Err() != nil {
+			return nil, fmt.Errorf("layer %d: %w", i, b.Err())
 		}
 	}
-	return b, out, nil
+	return (*forward.Graph[T])(b).Build(forward.Value(x), opts...)
 }

@@ -127,6 +127,7 @@ var (
 		"two numbers":               file(`{"weight":{}}`, ""),
 		"occurs twice":              file(object(weight, weight), one),
 		"limit of 1024":             file(object(entry(strings.Repeat("a", 1025), "F16", "1", 0, 2)), one),
+		"over the limit":            file(object(`"__metadata__":{"`+strings.Repeat("a", 1024)+`.weight":"weight"}`, weight), one),
 		"cut short":                 file(object(weight), "\x00"),
 		"no tensor":                 file(object(weight), one+one),
 		"next free byte":            file(object(weight, entry("bias", "F16", "1", 0, 2)), one),
@@ -154,7 +155,7 @@ func TestBadFiles(t *testing.T) {
 func TestLimitsApplyBeforeAnythingIsAllocated(t *testing.T) {
 	start := string(binary.LittleEndian.AppendUint64(nil, 16<<20+1)) + "{"
 	for size, want := range map[int64]string{maxFileSize + 1: "limit of 2 GiB", maxFileSize: "limit of 16 MiB"} {
-		if _, _, err := readLayout(strings.NewReader(start), size); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := readLayers(strings.NewReader(start), size); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a mention of %q", err, want)
 		}
 	}

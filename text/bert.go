@@ -59,7 +59,7 @@ func buildBERT(fsys fs.FS, f *textfolder.Folder, opts []forward.Option) (*forwar
 func (b *builder) bert(fsys fs.FS, f *textfolder.Folder) forward.Output {
 	var x forward.Value
 	output, names := logitsField, familyOf(&f.Config)
-	b.with(fsys, f.Weights, func() {
+	b.withFile(fsys, f.Weights, func() {
 		switch x = b.encoder(&f.Config, names); {
 		case f.Task == textfolder.Tagging:
 			x = b.linear(x, "classifier", len(f.Labels), forward.Identity)

@@ -36,11 +36,11 @@ func (b *builder) modules(fsys fs.FS, f *textfolder.Folder) forward.Value {
 	for _, module := range f.Modules {
 		switch module.Kind {
 		case "Dense":
-			b.with(fsys, module.Weights, func() {
+			b.withFile(fsys, module.Weights, func() {
 				x = b.layer(x, "linear", module.In, module.Out, module.Bias, module.Activation)
 			})
 		case "LayerNorm":
-			b.with(fsys, module.Weights, func() { x = b.layerNorm(x, "norm", 1e-5) })
+			b.withFile(fsys, module.Weights, func() { x = b.layerNorm(x, "norm", 1e-5) })
 		case "Normalize":
 			length := b.Apply(forward.Sqrt, b.Reduce(forward.Sum, b.Combine(forward.Mul, x, x), x.Width()))
 			x = b.Combine(forward.Div, x, b.Combine(forward.Max, length, b.Constant(1e-12)))

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/fastforward/fastforward/forward"
@@ -18,20 +20,38 @@ import (
 type builder struct {
 	*forward.Graph[float32]
 	files mapped.Files // the graph refers to them until it is built
-	file  *tensorfile.File
 	err   error
+
+	// Of the file that is being read:
+	tensors map[string]*tensorfile.Tensor
+	data    []byte
 }
 
-// with lets describe read the tensors of a file.
-func (b *builder) with(fsys fs.FS, name string, describe func()) {
+// withFile lets describe read the tensors of a file.
+func (b *builder) withFile(fsys fs.FS, name string, describe func()) {
 	if b.err != nil {
 		return
 	}
-	if b.file, b.err = tensorfile.Open(&b.files, fsys, name); b.err == nil {
+	if b.err = b.open(fsys, name); b.err == nil {
 		describe()
 		b.err = cmp.Or(b.err, b.Err())
 	}
 	b.err = modelfile.Named(name, b.err)
+}
+
+func (b *builder) open(fsys fs.FS, name string) error {
+	f, err := modelfile.Open(fsys, name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	header, err := tensorfile.ReadHeader(f, f.Size)
+	if err != nil {
+		return err
+	}
+	b.tensors = header.Tensors
+	b.data, err = header.Data(&b.files, f)
+	return err
 }
 
 // build makes a network of the output that describe returns.
@@ -47,15 +67,29 @@ func (b *builder) build(describe func() forward.Output, opts []forward.Option) (
 // inner takes what the public graph cannot: tensors in 16 bits, and names.
 func (b *builder) inner() *graph.Builder[float32] { return (*graph.Builder[float32])(b.Graph) }
 
-func (b *builder) has(tensor string) bool { return b.file.Tensors[tensor] != nil }
+func (b *builder) has(tensor string) bool { return b.tensors[tensor] != nil }
 
-// parameter adds a tensor to the graph, and returns its index.
+// parameter adds a tensor, which must have this shape, to the graph. It returns its index.
 func (b *builder) parameter(tensor string, shape ...int) int {
 	var p graph.Parameter[float32]
 	if b.err == nil && b.Err() == nil {
-		p, b.err = b.file.Parameter(tensor, shape...)
+		p, b.err = b.read(tensor, shape)
 	}
 	return b.inner().Parameter(p)
+}
+
+func (b *builder) read(name string, shape []int) (p graph.Parameter[float32], err error) {
+	t := b.tensors[name]
+	if t == nil {
+		return p, fmt.Errorf("there is no tensor %q", name)
+	}
+	if !slices.Equal(t.Shape, shape) {
+		return p, fmt.Errorf("tensor %q has the shape %v, but the configuration implies %v", name, t.Shape, shape)
+	}
+	if err := t.Check(math.MaxInt32 / 8); err != nil { // so that its bytes fit in an int on any system
+		return p, err
+	}
+	return tensorfile.Parameter[float32](t, b.data)
 }
 
 func (b *builder) vector(tensor string, width int) forward.Value {

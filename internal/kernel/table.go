@@ -109,7 +109,7 @@ func (f Format) value(bits uint32, g *Grid) float32 {
 	case BFloat16:
 		return math.Float32frombits(bits << 16)
 	case Float16:
-		return fromFloat16(bits)
+		return FromFloat16(bits)
 	case Signed8:
 		bits = uint32(int8(bits))
 	case Signed16:
@@ -118,7 +118,8 @@ func (f Format) value(bits uint32, g *Grid) float32 {
 	return (float32(int32(bits)) - g.Zero) * g.Scale
 }
 
-func fromFloat16(bits uint32) float32 {
+// FromFloat16 returns the half-precision number whose encoding is bits.
+func FromFloat16(bits uint32) float32 {
 	magnitude := bits & 0x7fff
 	switch magnitude >> 10 {
 	case 0:

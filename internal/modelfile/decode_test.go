@@ -19,8 +19,8 @@ func TestDecode(t *testing.T) {
 		{Float32, "\x00\x00\xc0\xbf", -1.5},
 		{Float64, "\x00\x00\x00\x00\x00\x00\xf8\xbf", -1.5},
 	} {
-		data := append(make([]byte, c.precision.Size()), c.bytes...)
-		if got := c.precision.Decode(data, 1); got != c.want {
+		data := append(make([]byte, Size(c.precision)), c.bytes...)
+		if got := Decode(c.precision, data, 1); got != c.want {
 			t.Errorf("%v %q is %v, want %v", c.precision, c.bytes, got, c.want)
 		}
 	}

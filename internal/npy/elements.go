@@ -26,7 +26,7 @@ func Floats[T float32 | float64](values []T, e Elements) (int, error) {
 	for i := range values {
 		switch bits := d.bits(e.raw[i*d.size:]); {
 		case d.precision != 0:
-			x := d.precision.FromBits(bits)
+			x := modelfile.FromBits(d.precision, bits)
 			if values[i] = T(x); math.IsInf(float64(values[i]), 0) && !math.IsInf(x, 0) {
 				return i, fmt.Errorf("%g is too large for %T", x, values[i])
 			}
@@ -52,7 +52,7 @@ func Ints(values []int64, e Elements) (int, error) {
 			}
 			continue
 		}
-		switch x := d.precision.FromBits(bits); {
+		switch x := modelfile.FromBits(d.precision, bits); {
 		case x != math.Trunc(x):
 			return i, fmt.Errorf("%g is not a whole number", x)
 		case math.Abs(x) > largest:

@@ -3,6 +3,7 @@ package tensorfile
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
@@ -18,8 +19,8 @@ import (
 
 // The limits, in bytes.
 const (
-	MaxHeaderSize = 16 << 20
-	MaxNameSize   = 1024
+	maxHeaderSize = 16 << 20
+	maxNameSize   = 1024
 )
 
 // A Tensor is one entry of the header.
@@ -39,31 +40,17 @@ var dtypes = map[string]modelfile.Precision{
 
 // A Header lists the tensors of a file.
 type Header struct {
-	Tensors   []*Tensor // in the order of their data
-	DataStart int64     // in the file
-	metadata  map[string]json.RawMessage
+	// Tensors has a shared tensor under each of its names.
+	Tensors   map[string]*Tensor
+	DataStart int64 // in the file
+
+	consumed bytes.Buffer // what has been read of the file, which may be more than the header
 }
 
-// ByName also has the further names of shared tensors, which save_model stores
-// once. Its metadata then maps each name that it left out to the one it kept.
-func (h *Header) ByName() map[string]*Tensor {
-	stored := make(map[string]*Tensor, len(h.Tensors))
-	for _, t := range h.Tensors {
-		stored[t.Name] = t
-	}
-	all := maps.Clone(stored)
-	for name, value := range h.metadata {
-		var kept string
-		isParameter := strings.HasSuffix(name, "weight") || strings.HasSuffix(name, "bias")
-		if isParameter && stored[name] == nil && json.Unmarshal(value, &kept) == nil && stored[kept] != nil {
-			all[name] = stored[kept]
-		}
-	}
-	return all
-}
-
-// ReadHeader reads a file of the given size up to its data.
-func ReadHeader(r *bufio.Reader, size int64) (*Header, error) {
+// ReadHeader reads and checks the start of a file of the given size.
+func ReadHeader(file io.Reader, size int64) (*Header, error) {
+	h := &Header{Tensors: map[string]*Tensor{}}
+	r := bufio.NewReader(io.TeeReader(file, &h.consumed))
 	head, err := r.Peek(r.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -71,79 +58,98 @@ func ReadHeader(r *bufio.Reader, size int64) (*Header, error) {
 	if err := modelfile.Recognize(head); err != nil {
 		return nil, err
 	}
-	var headerSize uint64
-	if len(head) <= binary.Size(headerSize) || head[binary.Size(headerSize)] != '{' {
+	const lengthSize = 8
+	if len(head) <= lengthSize || head[lengthSize] != '{' {
 		return nil, errors.New("not a safetensors file: it does not start with a length and a JSON header")
 	}
+	var headerSize uint64
 	if err := binary.Read(r, binary.LittleEndian, &headerSize); err != nil {
 		return nil, err
 	}
-	size -= int64(binary.Size(headerSize))
-	if headerSize > uint64(size) {
-		return nil, fmt.Errorf("the header claims %d bytes, but only %d follow: the file is damaged or cut short", headerSize, size)
+	if headerSize > uint64(size-lengthSize) {
+		return nil, fmt.Errorf("the header claims %d bytes, but only %d follow: the file is damaged or cut short", headerSize, size-lengthSize)
 	}
-	if headerSize > MaxHeaderSize {
-		return nil, fmt.Errorf("the header has %d bytes, over the limit of %d MiB", headerSize, MaxHeaderSize>>20)
+	if headerSize > maxHeaderSize {
+		return nil, fmt.Errorf("the header has %d bytes, over the limit of %d MiB", headerSize, maxHeaderSize>>20)
 	}
-	h, err := decodeHeader(json.NewDecoder(io.LimitReader(r, int64(headerSize))))
+	tensors, metadata, err := decodeHeader(json.NewDecoder(io.LimitReader(r, int64(headerSize))))
 	if err != nil {
 		return nil, fmt.Errorf("damaged header: %w", err)
 	}
-	h.DataStart = int64(binary.Size(headerSize)) + int64(headerSize)
-	slices.SortStableFunc(h.Tensors, func(a, b *Tensor) int { return slices.Compare(a.Offsets, b.Offsets) })
-	return h, checkOffsets(h.Tensors, size-int64(headerSize))
+	for _, t := range tensors {
+		h.Tensors[t.Name] = t
+	}
+	h.DataStart = lengthSize + int64(headerSize)
+	return h, cmp.Or(checkOffsets(tensors, size-h.DataStart), h.addSharedNames(metadata))
 }
 
 // decodeHeader goes entry by entry, since a map would hide a repeated name.
-func decodeHeader(d *json.Decoder) (*Header, error) {
+func decodeHeader(d *json.Decoder) (tensors []*Tensor, metadata map[string]json.RawMessage, err error) {
 	if _, err := d.Token(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	h := &Header{}
 	seen := map[string]bool{}
 	for d.More() {
 		key, err := d.Token()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		name := fmt.Sprint(key)
 		switch {
-		case len(name) > MaxNameSize:
-			return nil, ErrLongName(name)
+		case len(name) > maxNameSize:
+			return nil, nil, longNameError(name)
 		case seen[name]:
-			return nil, fmt.Errorf("%q occurs twice", name)
+			return nil, nil, fmt.Errorf("%q occurs twice", name)
 		case name == "__metadata__":
-			err = d.Decode(&h.metadata)
+			err = d.Decode(&metadata)
 		default:
 			t := &Tensor{Name: name}
 			if err = d.Decode(t); err == nil && len(t.Offsets) != 2 {
 				err = errors.New("data_offsets must be two numbers")
 			}
-			h.Tensors = append(h.Tensors, t)
+			tensors = append(tensors, t)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%q: %w", name, err)
+			return nil, nil, fmt.Errorf("%q: %w", name, err)
 		}
 		seen[name] = true
 	}
 	if _, err := d.Token(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// This also consumes the padding.
 	if _, err := d.Token(); !errors.Is(err, io.EOF) {
-		return nil, cmp.Or(err, errors.New("more follows the JSON object"))
+		return nil, nil, cmp.Or(err, errors.New("more follows the JSON object"))
 	}
-	return h, nil
+	return tensors, metadata, nil
 }
 
-// ErrLongName is the error for a name beyond the limit.
-func ErrLongName(name string) error {
-	return fmt.Errorf("the name %.40q... is over the limit of %d bytes", name, MaxNameSize)
+// addSharedNames adds the names that save_model leaves out when it stores a shared tensor
+// once. Its metadata maps each of them to the name that it kept: "2.weight": "0.weight".
+func (h *Header) addSharedNames(metadata map[string]json.RawMessage) error {
+	stored := maps.Clone(h.Tensors)
+	for name, value := range metadata {
+		var kept string
+		isParameter := strings.HasSuffix(name, "weight") || strings.HasSuffix(name, "bias")
+		if !isParameter || stored[name] != nil || json.Unmarshal(value, &kept) != nil || stored[kept] == nil {
+			continue
+		}
+		if len(name) > maxNameSize {
+			return longNameError(name)
+		}
+		h.Tensors[name] = stored[kept]
+	}
+	return nil
+}
+
+func longNameError(name string) error {
+	return fmt.Errorf("the name %.40q... is over the limit of %d bytes", name, maxNameSize)
 }
 
 // checkOffsets requires the tensors to tile the data, as the format does. With
 // no overlap, a small file cannot ask for much memory.
 func checkOffsets(tensors []*Tensor, dataSize int64) error {
+	slices.SortStableFunc(tensors, func(a, b *Tensor) int { return slices.Compare(a.Offsets, b.Offsets) })
 	var next int64
 	for _, t := range tensors {
 		start, end := t.Offsets[0], t.Offsets[1]
@@ -173,7 +179,7 @@ func (t *Tensor) Check(maxElements int) error {
 		}
 		elements *= length
 	}
-	if got, want := t.Offsets[1]-t.Offsets[0], int64(elements*t.Precision().Size()); got != want {
+	if got, want := t.Offsets[1]-t.Offsets[0], int64(elements*modelfile.Size(t.Precision())); got != want {
 		return fmt.Errorf("tensor %q has %d bytes, but %s%v takes %d", t.Name, got, t.Dtype, t.Shape, want)
 	}
 	return nil

@@ -45,7 +45,7 @@ func Model[T dot.Float](g *graph.Graph[T]) (*ir.Model, error) {
 		return nil, fmt.Errorf("the network takes %d bytes, and an ONNX file cannot exceed 2 GiB", size)
 	case max(w.operators, len(w.Initializers)) > ir.MaxNodes || w.countEntries() > ir.MaxEntries:
 		return nil, fmt.Errorf("the network exceeds what a file may hold: %d operators, and %d names and strings", ir.MaxNodes, ir.MaxEntries)
-	case expansion(g) > allowance(size):
+	case expansion(g) > ir.MaxDerivedBytes(size):
 		return nil, errors.New("the network's rows are too wide for a file of its size: it could not be loaded again")
 	}
 	return &w.Model, nil
@@ -62,9 +62,6 @@ func (w *writer[T]) countEntries() int {
 	}
 	return count
 }
-
-// allowance is the memory that a file may ask for beyond its weights. It is that of the lowering.
-func allowance(fileBytes int64) int64 { return 64<<20 + 64*fileBytes }
 
 const elementBytes = 8
 

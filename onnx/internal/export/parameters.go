@@ -3,7 +3,6 @@ package export
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
@@ -37,8 +36,8 @@ func constantKind[T dot.Float]() kind[T] {
 func parameterForms[T dot.Float]() []form[T] {
 	widened := func(c *call[T], ofIntegers bool) tensor {
 		t := c.at(0, stored)
-		f := kernel.Format(slices.Index(ir.NarrowTypes[:], t.elem))
-		require(c.float == ir.Float32 && f > kernel.Unchanged && f.IsInteger() == ofIntegers && len(t.dims) == 2)
+		f, isNarrow := t.elem.TableFormat()
+		require(c.float == ir.Float32 && isNarrow && f.IsInteger() == ofIntegers && len(t.dims) == 2)
 		t.elem = c.float
 		return t
 	}
@@ -161,7 +160,8 @@ func (r *reader[T]) parameterOf(t tensor) int {
 			return r.parameter(t.values, r.noteOf(t.values))
 		}
 		p := shaped[T](t.values, r.noteOf(t.values))
-		p.Narrow = &kernel.Table{Format: kernel.Format(slices.Index(ir.NarrowTypes[:], t.values.Type)), Columns: p.Columns, Data: t.values.Data}
+		format, _ := t.values.Type.TableFormat()
+		p.Narrow = &kernel.Table{Format: format, Columns: p.Columns, Data: t.values.Data}
 		if t.scales != nil {
 			require(t.scales.Elements() == 1 || t.scales.Elements() == int64(p.Rows))
 			zeros := floats[float32](t.zeroPoints)

@@ -22,7 +22,7 @@ func Restore[T dot.Float](m *ir.Model, fileBytes int64) (g *graph.Graph[T], floa
 			panic(failure)
 		}
 	}()
-	b := &builder[T]{Builder: graph.NewBuilder[T](), float: ir.Float32, allowance: allowance(fileBytes)}
+	b := &builder[T]{Builder: graph.NewBuilder[T](), float: ir.Float32, allowance: ir.MaxDerivedBytes(fileBytes)}
 	encoded := []byte(m.Metadata[metadataKey])
 	const objectElements = 128 // An object takes many times the memory of its braces.
 	b.spend(int64(bytes.Count(encoded, []byte("{"))) * objectElements)
@@ -38,7 +38,7 @@ func Restore[T dot.Float](m *ir.Model, fileBytes int64) (g *graph.Graph[T], floa
 	case format:
 		restored = readForms(b, m, encoded)
 	}
-	require(restored != nil && expansion(restored) <= allowance(fileBytes))
+	require(restored != nil && expansion(restored) <= ir.MaxDerivedBytes(fileBytes))
 	restored.Fused = true
 	return restored, b.float
 }

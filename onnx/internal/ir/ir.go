@@ -20,6 +20,10 @@ const (
 	MaxEntries = 4_000_000
 )
 
+// MaxDerivedBytes bounds the memory that a model may ask for beyond its weights, such as
+// folded constants and the values of one row. So a few bytes cannot ask for terabytes.
+func MaxDerivedBytes(fileBytes int64) int64 { return 64<<20 + 64*fileBytes }
+
 // Model is a ModelProto together with its graph.
 type Model struct {
 	Graph

@@ -37,14 +37,16 @@ const (
 )
 
 var types = [...]struct {
-	name string
-	size int
+	name      string
+	size      int
+	precision modelfile.Precision
 }{
-	Float32: {"float32", 4}, Float64: {"float64", 8}, Float16: {"float16", 2}, BFloat16: {"bfloat16", 2},
-	Int8: {"int8", 1}, Int16: {"int16", 2}, Int32: {"int32", 4}, Int64: {"int64", 8},
-	Uint8: {"uint8", 1}, Uint16: {"uint16", 2}, Uint32: {"uint32", 4}, Uint64: {"uint64", 8},
-	Int4: {"int4", 1}, Uint4: {"uint4", 1},
-	Bool: {"bool", 1}, String: {"string", 0},
+	Float16: {"float16", 2, modelfile.Float16}, BFloat16: {"bfloat16", 2, modelfile.BFloat16},
+	Float32: {"float32", 4, modelfile.Float32}, Float64: {"float64", 8, modelfile.Float64},
+	Int8: {"int8", 1, 0}, Int16: {"int16", 2, 0}, Int32: {"int32", 4, 0}, Int64: {"int64", 8, 0},
+	Uint8: {"uint8", 1, 0}, Uint16: {"uint16", 2, 0}, Uint32: {"uint32", 4, 0}, Uint64: {"uint64", 8, 0},
+	Int4: {"int4", 1, 0}, Uint4: {"uint4", 1, 0},
+	Bool: {"bool", 1, 0}, String: {"string", 0, 0},
 }
 
 // Known reports whether t is one of the types above, other than Undefined.
@@ -83,18 +85,22 @@ func (t Type) Bits() int {
 	return 8 * t.Size()
 }
 
+// Precision is 0 unless t is a floating-point type.
+func (t Type) Precision() modelfile.Precision {
+	if !t.IsFloat() {
+		return 0
+	}
+	return types[t].precision
+}
+
 // IsFloat reports whether t is a floating-point type.
 func (t Type) IsFloat() bool { return t == Float32 || t == Float64 || t == Float16 || t == BFloat16 }
 
 // IsInteger reports whether t is an integer type. Bool is not.
 func (t Type) IsInteger() bool { return t.Size() > 0 && !t.IsFloat() && t != Bool }
 
-var precisions = [...]modelfile.Precision{
-	Float16: modelfile.Float16, BFloat16: modelfile.BFloat16, Float32: modelfile.Float32, Float64: modelfile.Float64,
-}
-
 // Float returns element i of data, which holds floating-point type t.
-func (t Type) Float(data []byte, i int) float64 { return precisions[t].Decode(data, i) }
+func (t Type) Float(data []byte, i int) float64 { return modelfile.Decode(types[t].precision, data, i) }
 
 // AppendFloat rounds v to floating-point type t and appends it to data.
 func (t Type) AppendFloat(data []byte, v float64) []byte {

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/fastforward/fastforward/internal/kernel"
@@ -19,6 +20,12 @@ func FloatType[T ~float32 | ~float64]() Type {
 var NarrowTypes = [...]Type{
 	kernel.Unchanged: Float32, kernel.Float16: Float16, kernel.BFloat16: BFloat16,
 	kernel.Signed8: Int8, kernel.Unsigned8: Uint8, kernel.Signed16: Int16, kernel.Unsigned16: Uint16,
+}
+
+// TableFormat is the reverse of NarrowTypes, for the types of 8 and 16 bits.
+func (t Type) TableFormat() (f kernel.Format, isNarrow bool) {
+	f = kernel.Format(slices.Index(NarrowTypes[:], t))
+	return f, f > kernel.Unchanged
 }
 
 // View returns data of the type elem as numbers in the same memory, or nil if they must be converted.

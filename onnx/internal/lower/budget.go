@@ -12,11 +12,6 @@ import (
 // the time to load linear too.
 type budget int64
 
-const (
-	baseBudget    = 64 << 20
-	budgetPerByte = 64
-)
-
 // What things cost. The figures are the same for either precision and on every
 // architecture, so that a file loads everywhere or nowhere.
 const (
@@ -31,7 +26,7 @@ const (
 
 var errOverBudget = ir.Unsupported("the model would expand far beyond its own size (the limit is 64 MiB plus 64 times its files)")
 
-func newBudget(fileBytes int64) *budget { return new(budget(baseBudget + budgetPerByte*fileBytes)) }
+func newBudget(fileBytes int64) *budget { return new(budget(ir.MaxDerivedBytes(fileBytes))) }
 
 func (b *budget) spend(elements, bytesEach int) {
 	if *b -= budget(elements) * budget(bytesEach); *b < 0 {

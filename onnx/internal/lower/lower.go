@@ -66,13 +66,6 @@ func newLowerer(b builder, rows batching, m *ir.Model, left *budget) *lowerer {
 	}
 }
 
-var precisions = map[ir.Type]modelfile.Precision{
-	ir.Float16: modelfile.Float16, ir.BFloat16: modelfile.BFloat16, ir.Float32: modelfile.Float32, ir.Float64: modelfile.Float64,
-}
-
-// Precision returns the precision of a floating-point type, and 0 for any other.
-func Precision(t ir.Type) modelfile.Precision { return precisions[t] }
-
 // graph lowers a graph whose inputs are defined, and returns its outputs.
 func (l *lowerer) graph(g *ir.Graph) []*tensor {
 	for i, t := range g.Initializers {
@@ -169,7 +162,7 @@ func (l *lowerer) define(name string, t *tensor) {
 func (l *lowerer) notePrecision(tensors ...*tensor) {
 	for _, t := range tensors {
 		if t != nil && !t.isConstant() && t.value.Type() == graph.Float {
-			l.precision = max(l.precision, precisions[t.elem])
+			l.precision = max(l.precision, t.elem.Precision())
 		}
 	}
 }

@@ -33,7 +33,7 @@ func (l *lowerer) outputs(declared []ir.ValueInfo, results []*tensor) ([]graph.O
 	fields := make([]graph.Output, len(outputs))
 	for i, out := range outputs {
 		inOutput(out.name, func() {
-			l.precision = max(l.precision, precisions[out.elem])
+			l.precision = max(l.precision, out.elem.Precision())
 			fields[i] = graph.Output{Name: out.name, Value: l.Spread(l.row(out.tensor, commonType(out.tensor)), out.Domain()), Type: fieldType(out.elem), Runs: out.Steps[0].Outer}
 		})
 	}

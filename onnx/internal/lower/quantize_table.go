@@ -2,7 +2,6 @@ package lower
 
 import (
 	"math"
-	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
@@ -20,8 +19,8 @@ func (c *constant) narrow(columns int) *kernel.Table {
 		}
 		return &kernel.Table{Format: t.Format, Columns: columns, Data: t.Data, Grids: t.Grids}
 	}
-	format := kernel.Format(slices.Index(ir.NarrowTypes[:], c.format))
-	if format <= kernel.Unchanged || c.data == nil {
+	format, isNarrow := c.format.TableFormat()
+	if !isNarrow || c.data == nil {
 		return nil
 	}
 	t := &kernel.Table{Format: format, Columns: columns, Data: c.data}
