@@ -27,7 +27,7 @@ import (
 )
 
 type commandLine struct {
-	Run      runCommand      `cmd:"" help:"Run a model on a table of inputs."`
+	Run      runCommand      `cmd:"" help:"Run a model on rows of inputs, or on texts."`
 	Check    checkCommand    `cmd:"" help:"Compare the CPU paths with each other and with outputs saved from Python."`
 	Inspect  inspectCommand  `cmd:"" help:"Show a model's inputs, outputs and steps."`
 	Bench    benchCommand    `cmd:"" help:"Time standard networks, or a model, on every CPU path."`

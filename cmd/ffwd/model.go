@@ -31,8 +31,11 @@ type modelSource struct {
 // open finds out the format and the precision of the model at path.
 func (f modelFlags) open(path string) (modelSource, error) {
 	s := modelSource{path: path, outputs: f.Select, lengths: f.Length, quantization: f.quantization()}
-	if _, err := os.Stat(path); err == nil && f.textFlags != (textFlags{}) {
+	switch _, err := os.Stat(path); {
+	case err == nil && f.textFlags != (textFlags{}):
 		return s, errNeedsFolder
+	case errors.Is(err, os.ErrNotExist) && extension(path) != ".onnx" && extension(path) != ".safetensors":
+		return s, fmt.Errorf(`there is no file or folder %s; for a model on Hugging Face, give the folder that "ffwd pull" prints`, path)
 	}
 	if isSafetensors(path) {
 		info, err := safetensors.Inspect(path)

@@ -40,10 +40,6 @@ func (q *quantizeCommand) Validate() error {
 	if math.IsNaN(q.Tolerance) || q.Tolerance < 0 {
 		return errors.New("--tolerance must be a number from 0 up")
 	}
-	// This also keeps the output from replacing the samples.
-	if q.Output != "" && extension(q.Output) != ".onnx" && !isFolder(q.Model) {
-		return errors.New("--output needs a file name that ends in .onnx")
-	}
 	return nil
 }
 
@@ -59,6 +55,9 @@ func (q *quantizeCommand) Run(c *console) error {
 	source, err := q.modelFlags().open(q.Model)
 	if err != nil {
 		return err
+	}
+	if extension(q.Output) != ".onnx" { // which also keeps it from replacing the samples
+		return cli.Usagef("--output needs a file name that ends in .onnx")
 	}
 	if original, err := os.Stat(q.Model); err == nil && isFile(q.Output, original) {
 		return cli.Usagef("--output is the model itself, whose exact weights would be lost")

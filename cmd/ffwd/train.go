@@ -67,6 +67,7 @@ func (t *trainCommand) Validate() error {
 		problem string
 	}{
 		{t.From != nil && isNew, "--hidden, --activation, --ignore, --text and --numbers are for a new model, not one that --from gives"},
+		{t.From != nil && isFolder(*t.From), "--from needs an ONNX or safetensors file, not a folder"},
 		{t.From == nil && (t.FreezeBefore != nil || len(t.Activations)+len(t.Layers) > 0), "--freeze-before, --activations and --layers need --from"},
 		{!slices.Equal(t.Hidden, []int{0}) && slices.ContainsFunc(t.Hidden, func(w int) bool { return w < 1 || w > maxHidden }), fmt.Sprint("--hidden needs widths from 1 to ", maxHidden, ", or a lone 0")},
 		{t.Epochs < 1 || t.Batch != nil && *t.Batch < 1, "--epochs and --batch must be at least 1"},
