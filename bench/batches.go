@@ -65,10 +65,10 @@ func sharedInputs[T dot.Float](g *graph.Graph[T], asked []string) (shared []stri
 }
 
 // total returns how often a batch has what an operation or a field with some axes has once.
-func total[T dot.Float](net *forward.Network[T], in []forward.Data, rows int, axes ...string) (sum float64, err error) {
-	sizes, err := network.RowSizes((*network.Network[T])(net), network.AsData(in), rows, axes...)
-	for _, size := range sizes {
-		sum += float64(size)
+func total[T dot.Float](net *forward.Network[T], in []forward.Data, rows int, axis, innerAxis string) (sum float64, err error) {
+	sizes, err := (*network.Network[T])(net).AppendRowSizes(nil, axis, innerAxis, network.AsData(in))
+	for r := 0; r < rows && err == nil; r++ {
+		sum += float64(sizes[r%len(sizes)]) // there is one size if all inputs are shared
 	}
 	return sum, err
 }

@@ -85,7 +85,11 @@ func (n *Network[T]) ScoreField() (f Field, isClassifier bool) {
 // It returns "" if a score is NaN or the network is no classifier, and panics
 // if outputRow is not one row long.
 func (n *Network[T]) Label(outputRow []T) string {
-	return n.inner().Label(outputRow)
+	if len(outputRow) != n.Outputs() {
+		panic(fmt.Sprintf("forward: Label needs one row of %d values, not %d", n.Outputs(), len(outputRow)))
+	}
+	scores, _ := n.ScoreField()
+	return n.LabelOf(outputRow[scores.Offset:][:scores.Width])
 }
 
 // LabelOf is [Network.Label] for one row of the [Network.ScoreField] alone.

@@ -19,7 +19,7 @@ type QuantizeReport struct {
 	// largest change, as a share of its largest magnitude in all the samples. That
 	// of any other output is the share of its elements that changed.
 	Error float64
-	// LabelsChanged counts the rows in which a classifier's label, or an output that is not of floats, changed.
+	// LabelsChanged counts the rows in which a classifier's label, at any step, or an output that is not of floats, changed.
 	LabelsChanged int
 
 	BytesBefore, BytesAfter int64         // of the weights

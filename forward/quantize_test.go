@@ -115,14 +115,18 @@ func TestQuantize(t *testing.T) {
 	wantMention(t, err, "the tolerance is NaN")
 }
 
-func TestQuantizeCountsLabels(t *testing.T) {
-	// Two classes score nearly the same.
+// closeScores returns two scores of 128 inputs that are nearly the same.
+func closeScores(g *Graph[float32], x Value) Value {
 	l := Layer[float32]{In: 128, Out: 128, Weights: slices.Repeat(testkit.Values[float32](1, 128), 128)}
 	for i, noise := range testkit.Values[float32](2, len(l.Weights)) {
 		l.Weights[i] += noise / 100
 	}
+	return g.Slice(g.Dense(x, l), 0, 2)
+}
+
+func TestQuantizeCountsLabels(t *testing.T) {
 	g := NewGraph[float32](128)
-	n, err := g.BuildOutputs([]Output{{Name: "scores", Value: g.Slice(g.Dense(g.Input(), l), 0, 2), Classes: []string{"a", "b"}}})
+	n, err := g.BuildOutputs([]Output{{Name: "scores", Value: closeScores(g, g.Input()), Classes: []string{"a", "b"}}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -243,6 +247,24 @@ func TestQuantizeOnRowsOfAnyLength(t *testing.T) {
 	if err != nil || report.Rows != 3 || report.Layers[0].Quantization != Int16 || report.Error == 0 {
 		t.Errorf("got %+v, %v", report, err)
 	}
+}
+
+func TestQuantizeCountsLabelsOfSteps(t *testing.T) {
+	g := NewGraphOf[float32](Field{Name: "x", Width: 128, Axis: "steps"}, Field{Name: "shared", Width: 1})
+	scores := g.Combine(Add, closeScores(g, g.Field("x")), g.Field("shared"))
+	n, err := g.BuildOutputs([]Output{{Name: "output", Value: scores, Classes: []string{"a", "b"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	x, shared := testkit.Values[float32](3, 50*128), Floats("shared", []float32{0})
+	for _, lengths := range [][]int{{50}, append(make([]int, 60), 50)} {
+		_, report, err := Quantize(n, []Data{Floats("x", x).WithLengths(lengths), shared}, 1)
+		if err != nil || report.LabelsChanged != 1 {
+			t.Errorf("one of %d rows has steps: got %+v, %v", len(lengths), report, err)
+		}
+	}
+	_, _, err = Quantize(n, []Data{Floats("x", x[:0]).WithLengths(nil), shared}, 1)
+	wantMention(t, err, "the samples have no row")
 }
 
 func TestQuantizeNarrowsLargeTables(t *testing.T) {

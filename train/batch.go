@@ -133,7 +133,7 @@ func (t *table[T]) bindField(d forward.Data) error {
 		f.bind(d, 0, 0)
 	case int64(length) != int64(f.runsIn(t.rows))*int64(f.Width) && length != f.runsIn(1)*f.Width:
 		return fmt.Errorf("input %q has %d elements, but needs %d for each of the %d rows of want, or for one row that all share", name, length, f.Width, t.rows)
-	case kind == graph.Float && network.Values[T](d, kind) == nil:
+	case kind == graph.Float && length > 0 && network.Values[T](d, kind) == nil:
 		return fmt.Errorf("input %q must be given as %T, in which the network computes", name, T(0))
 	case int64(length) != int64(f.runsIn(t.rows))*int64(f.Width):
 		f.bind(d, 0, 0)

@@ -108,16 +108,8 @@ func (t *Trainer[T]) measureOutputs() (err error) {
 	defer clear(in)
 	for _, e := range t.extents {
 		t.table.block(in, 0, t.rows)
-		if e.lengths, err = t.pass.AppendLengths(e.lengths[:0], e.axis, network.AsData(in)); err != nil {
+		if e.lengths, err = t.pass.AppendRowSizes(e.lengths[:0], e.axis, e.innerAxis, network.AsData(in)); err != nil {
 			return err
-		}
-		if e.innerAxis != "" { // the starts lend their memory
-			if e.starts, err = t.pass.AppendLengths(e.starts[:0], e.innerAxis, network.AsData(in)); err != nil {
-				return err
-			}
-			for r, inner := range e.starts {
-				e.lengths[r] *= inner
-			}
 		}
 		e.sumLengths()
 	}

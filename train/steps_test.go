@@ -129,6 +129,14 @@ func TestFitOnBagsOfAnyLength(t *testing.T) {
 	}
 }
 
+func TestEmptyBagsMayBeNilSlices(t *testing.T) {
+	n, _, _ := bags(1)
+	in := []forward.Data{forward.Ints("ids", nil).WithLengths([]int{0, 0}), forward.Floats[float32]("weights", nil)}
+	if loss, err := must(train.New(n, train.SquaredError, train.AdamW{})).StepFields(in, []float32{1, 3}); err != nil || loss != 5 {
+		t.Errorf("got the loss %v, %v", loss, err)
+	}
+}
+
 func TestBagsTrainAlikeOnAnyNumberOfThreads(t *testing.T) {
 	var weights [2][]float32
 	for i := range weights {

@@ -29,7 +29,7 @@ func NewSamples(n *network.Network[float32], in []network.Data) (*Samples, error
 	if err := n.Check(); err != nil {
 		return nil, err
 	}
-	s := &Samples{Rows: network.CountRows(n, in), in: in}
+	s := &Samples{in: in}
 	if err := s.makeRoom(n); err != nil {
 		return nil, err
 	}
@@ -46,18 +46,19 @@ func NewSamples(n *network.Network[float32], in []network.Data) (*Samples, error
 
 func (s *Samples) makeRoom(n *network.Network[float32]) (err error) {
 	for _, out := range n.Structure().Outputs {
-		sizes, err := network.RowSizes(n, s.in, s.Rows, out.Axis, out.InnerAxis)
+		sizes, err := n.AppendRowSizes(nil, out.Axis, out.InnerAxis, s.in)
 		if err != nil {
 			return err
 		}
+		s.Rows = len(sizes)
 		starts := make([]int, s.Rows+1)
 		for r, size := range sizes {
 			starts[r+1] = starts[r] + size*out.Width
 		}
 		s.starts = append(s.starts, starts)
 	}
-	if s.want, err = network.NewOutputs(n, s.in, s.Rows); err == nil {
-		s.got, err = network.NewOutputs(n, s.in, s.Rows)
+	if s.want, err = network.NewOutputs(n, s.in); err == nil {
+		s.got, err = network.NewOutputs(n, s.in)
 	}
 	return err
 }
@@ -92,16 +93,26 @@ func (s *Samples) Compare(n *network.Network[float32]) (d Difference) {
 			d.Error = max(d.Error, largestError(floats(got), floats(want)))
 		}
 	}
-	c := &g.Classifier
 	for r := range s.Rows {
-		label := func(d []network.Data) string {
-			return network.Label(c, floats(d[c.Output])[r*len(c.Classes):][:len(c.Classes)])
-		}
-		if changed[r] || c.Classes != nil && label(s.got) != label(s.want) {
+		if changed[r] || s.labelChanged(&g.Classifier, r) {
 			d.LabelsChanged++
 		}
 	}
 	return d
+}
+
+// labelChanged reports whether a row has another label than it should, or any of its steps has.
+func (s *Samples) labelChanged(c *graph.Classifier, row int) bool {
+	if c.Classes == nil {
+		return false
+	}
+	got, want, starts, width := floats(s.got[c.Output]), floats(s.want[c.Output]), s.starts[c.Output], len(c.Classes)
+	for at := starts[row]; at < starts[row+1]; at += width {
+		if network.Label(c, got[at:][:width]) != network.Label(c, want[at:][:width]) {
+			return true
+		}
+	}
+	return false
 }
 
 func same[E comparable](a, b E) bool { return a == b || a != a && b != b } //nolint:staticcheck // Only NaN differs from itself.

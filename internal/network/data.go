@@ -63,17 +63,3 @@ func Values[E Element, D AnyData](data D, kind graph.Type) []E {
 }
 
 func (d *Data) bytes() []byte { return unsafe.Slice((*byte)(d.first), d.length*int(d.size)) }
-
-// start is 0 for an empty slice, which then sorts before the others and cannot lie between two that overlap.
-func (d *Data) start() uintptr {
-	if d.length == 0 {
-		return 0
-	}
-	return uintptr(d.first)
-}
-
-func (d *Data) end() uintptr { return d.start() + uintptr(d.length)*uintptr(d.size) }
-
-func (d *Data) overlaps(other *Data) bool {
-	return max(d.start(), other.start()) < min(d.end(), other.end())
-}

@@ -1,12 +1,10 @@
 package network
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"sort"
 	"unsafe"
 
+	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/plan"
 	"github.com/fastforward/fastforward/internal/race"
@@ -18,159 +16,137 @@ func (n *Network[T]) RunFields(out, in []Data) error {
 		return err
 	}
 	c, weights := n.caller(), n.weights.Load()
-	if n.openField != nil {
-		return n.runSequences(c, weights, out, in)
-	}
-	rows, err := n.bindOutputs(c, out)
-	anyShared := false
-	if err == nil {
-		anyShared, err = n.bindInputs(c, in, rows)
-	}
-	if err == nil && rows > 0 {
-		err = c.checkApart(out, in)
-	}
-	if err == nil && rows > 0 {
-		err = n.runFixed(c, n.planFor(c, anyShared), weights, rows)
-	}
+	err := n.runFields(c, weights, out, in)
 	n.release(c, weights)
 	return err
 }
 
-func (n *Network[T]) planFor(c *caller[T], anyShared bool) *plan.Plan[T] {
-	if anyShared {
-		return n.program.PlanSharing(c.shared)
+func (n *Network[T]) runFields(c *caller[T], weights *plan.Weights[T], out, in []Data) error {
+	if err := n.out.bind(c.call.Out, c.outputOf, out); err != nil {
+		return err
 	}
-	return n.program.Plan
+	if len(out) < len(n.out.ports) {
+		return fmt.Errorf("output %q has no slice: give it one, or leave it out with WithOutputs", n.out.missing(c.call.Out).Name)
+	}
+	if err := n.in.bind(c.call.In, c.inputOf, in); err != nil {
+		return err
+	}
+	if len(in) < len(n.in.ports) {
+		if port := n.in.missing(c.call.In); port != nil {
+			return fmt.Errorf("input %q is missing", port.Name)
+		}
+	}
+	m, err := n.checkSizes(c, out, in)
+	if err != nil {
+		return err
+	}
+	if err := c.checkApart(out, in); err != nil {
+		return err
+	}
+	if race.Enabled {
+		for i := range in {
+			race.Read(in[i].bytes())
+		}
+		for i := range out {
+			race.Write(out[i].bytes())
+		}
+	}
+	return n.run(c, weights, m)
 }
 
-// bindOutputs returns the number of rows, which the outputs set.
-func (n *Network[T]) bindOutputs(c *caller[T], out []Data) (rows int, err error) {
-	ports := n.graph.Outputs
+// checkSizes finds the rows of a call. The inputs set their number if the network has an open axis, and else the outputs do.
+func (n *Network[T]) checkSizes(c *caller[T], out, in []Data) (m measure, err error) {
+	isOpen := n.openField != nil
+	if !isOpen {
+		m = n.measureFixed(c, out[0].length/n.out.ports[c.outputOf[0]].Width)
+	} else if m, err = n.measure(c, in); err != nil {
+		return m, err
+	}
 	for j := range out {
-		d := &out[j]
-		i, err := n.bind("output", c.call.Out, ports, n.outputIndex, d, j)
-		if err != nil {
-			return 0, err
-		}
-		if j == 0 {
-			rows = d.length / ports[i].Width
-		}
-		if want := int64(rows) * int64(ports[i].Width); int64(d.length) != want {
-			return 0, fmt.Errorf("output %q has %d elements, but %d rows of %d need %d", ports[i].Name, d.length, rows, ports[i].Width, want)
-		}
-		race.Write(d.bytes())
-	}
-	return rows, n.checkOutputsGiven(c)
-}
-
-func (n *Network[T]) checkOutputsGiven(c *caller[T]) error {
-	for i := range c.call.Out {
-		if c.call.Out[i].Stride == 0 {
-			return fmt.Errorf("output %q has no slice: give it one, or leave it out with WithOutputs", n.graph.Outputs[i].Name)
+		port, have := &n.out.ports[c.outputOf[j]], float64(out[j].length)
+		switch want := n.elements(c, port, m.validRows()); {
+		case m.fault == nil && have != want:
+			return m, fmt.Errorf("output %q has %d elements, but these %d rows need %.0f", port.Name, out[j].length, m.rows, want)
+		case have < want:
+			return m, m.err()
 		}
 	}
-	return nil
-}
-
-func (n *Network[T]) bindInputs(c *caller[T], in []Data, rows int) (anyShared bool, err error) {
-	ports := n.graph.Inputs
-	clear(c.shared)
-	for j := range in {
-		d := &in[j]
-		i, err := n.bind("input", c.call.In, ports, n.inputIndex, d, j)
-		if err != nil {
-			return false, err
-		}
-		switch width := ports[i].Width; {
-		case int64(d.length) == int64(rows)*int64(width):
-		case d.length == width && (rows > 0 || len(in) > 1): // a user may have no candidates
-			c.shared[i] = 1
+	for j := 0; j < len(in) && !isOpen; j++ {
+		switch port, have := &n.in.ports[c.inputOf[j]], in[j].length; {
+		case int64(have) == int64(m.rows)*int64(port.Width):
+		case have == port.Width && (m.rows > 0 || len(in) > 1): // a user may have no candidates
+			n.share(c, c.inputOf[j])
 		default:
-			return false, fmt.Errorf("input %q has %d elements, but needs %d for each of the %d rows of output, or for one row that all share",
-				ports[i].Name, d.length, width, rows)
-		}
-		race.Read(d.bytes())
-	}
-	return n.finishInputs(c)
-}
-
-// finishInputs drops the columns that nothing reads, and marks those that are shared.
-func (n *Network[T]) finishInputs(c *caller[T]) (anyShared bool, err error) {
-	ports := n.graph.Inputs
-	for i := range ports {
-		switch column := &c.call.In[i]; {
-		case !n.needed[i]:
-			*column, c.shared[i] = plan.Column{}, 0
-		case column.Stride == 0:
-			return false, fmt.Errorf("input %q is missing", ports[i].Name)
-		case c.shared[i] != 0:
-			column.Stride, anyShared = 0, true
+			return m, fmt.Errorf("input %q has %d elements, but needs %d for each of the %d rows of output, or for one row that all share",
+				port.Name, have, port.Width, m.rows)
 		}
 	}
-	return anyShared, nil
+	return m, nil
 }
 
-// bind sets the column of the field that d names, and returns its index. The
-// guess spares a caller who keeps the fields in order the look-up.
-func (n *Network[T]) bind(side string, columns []plan.Column, ports []graph.Port, index map[string]int, d *Data, guess int) (int, error) {
-	i, known := guess, guess < len(ports) && ports[guess].Name == d.name
-	if !known {
-		i, known = index[d.name]
+// share notes that an input is given once for all the rows.
+func (n *Network[T]) share(c *caller[T], input int) {
+	if n.in.needed[input] {
+		c.call.In[input].Stride, c.shared[input], c.anyShared = 0, 1, true
 	}
-	switch {
-	case !known:
-		return 0, fmt.Errorf("there is no %s %q: the %ss are %s", side, d.name, side, graph.Names(ports))
-	case columns[i].Stride != 0:
-		return 0, fmt.Errorf("%s %q is given twice", side, d.name)
-	case (d.kind == graph.Text) != (ports[i].Type == graph.Text):
-		return 0, fmt.Errorf("%s %q is of type %v, but its slice is of type %v", side, d.name, ports[i].Type, d.kind)
-	case d.hasLengths && (ports[i].Axis == "" || side == "output"):
-		return 0, fmt.Errorf("%s %q is given with lengths, which only an input with an open axis takes", side, d.name)
-	case d.kind == graph.Float && uintptr(d.size) != unsafe.Sizeof(T(0)):
-		return 0, fmt.Errorf("%s %q is given as float%d, but the network computes in %T", side, d.name, 8*d.size, T(0))
-	}
-	columns[i] = plan.Column{Type: d.kind, First: d.first, Stride: ports[i].Width}
-	return i, nil
 }
 
-// checkApart returns an error if an output overlaps any other slice. The outputs
-// usually lie as in the last call, and are then sorted already.
-func (c *caller[T]) checkApart(out, in []Data) error {
-	for len(c.order) < len(out) {
-		c.order = append(c.order, len(c.order))
+// A fieldSet is the inputs or the outputs of a network.
+type fieldSet struct {
+	side      string // "input" or "output"
+	ports     []graph.Port
+	index     map[string]int // by name
+	needed    []bool         // false for an input that no output depends on
+	floatSize uint8
+}
+
+func newFieldSet[T dot.Float](side string, ports []graph.Port, uses []int) fieldSet {
+	s := fieldSet{side: side, ports: ports, index: graph.IndexByName(ports), floatSize: uint8(unsafe.Sizeof(T(0)))}
+	for _, p := range ports {
+		s.needed = append(s.needed, uses[p.Node] > 0)
 	}
-	for i := 1; i < len(out); i++ {
-		if out[c.order[i-1]].end() > out[c.order[i]].start() {
-			if err := c.sortOutputs(out); err != nil {
-				return err
+	return s
+}
+
+// bind points the columns, which must be empty, at the slices that name them. It sets fieldOf[j] to the field of data[j].
+func (s *fieldSet) bind(columns []plan.Column, fieldOf []int, data []Data) error {
+	for j := range data {
+		// Callers who keep the fields in order are spared the look-up.
+		d, i := &data[j], j
+		if j >= len(s.ports) || s.ports[j].Name != d.name {
+			var known bool
+			if i, known = s.index[d.name]; !known {
+				return s.unknown(d.name)
 			}
 		}
-	}
-	start, end := out[c.order[0]].start(), out[c.order[len(out)-1]].end()
-	for j := range in {
-		d := &in[j]
-		if d.start() >= end || d.end() <= start {
-			continue
+		port, column := &s.ports[i], &columns[i]
+		switch {
+		case column.Stride != 0:
+			return fmt.Errorf("%s %q is given twice", s.side, d.name)
+		case (d.kind == graph.Text) != (port.Type == graph.Text):
+			return fmt.Errorf("%s %q is of type %v, but its slice is of type %v", s.side, d.name, port.Type, d.kind)
+		case d.hasLengths && (port.Axis == "" || s.side == "output"):
+			return fmt.Errorf("%s %q is given with lengths, which only an input with an open axis takes", s.side, d.name)
+		case d.kind == graph.Float && d.size != s.floatSize:
+			return fmt.Errorf("%s %q is given as float%d, but the network computes in float%d", s.side, d.name, 8*d.size, 8*s.floatSize)
+		case s.needed[i]:
+			column.First = d.first
 		}
-		i := sort.Search(len(out)-1, func(i int) bool { return out[c.order[i]].end() > d.start() })
-		if nearest := &out[c.order[i]]; nearest.overlaps(d) {
-			return overlapError(nearest, d)
-		}
-	}
-	return nil
-}
-
-func (c *caller[T]) sortOutputs(out []Data) error {
-	slices.SortFunc(c.order, func(i, j int) int { return cmp.Compare(out[i].start(), out[j].start()) })
-	for i := 1; i < len(out); i++ {
-		earlier, later := min(c.order[i-1], c.order[i]), max(c.order[i-1], c.order[i])
-		if out[later].overlaps(&out[earlier]) {
-			return overlapError(&out[later], &out[earlier])
-		}
+		column.Type, column.Stride, fieldOf[j] = d.kind, port.Width, i
 	}
 	return nil
 }
 
-func overlapError(output, other *Data) error {
-	return fmt.Errorf("output %q overlaps %q", output.name, other.name)
+func (s *fieldSet) unknown(name string) error {
+	return fmt.Errorf("there is no %s %q: the %ss are %s", s.side, name, s.side, graph.Names(s.ports))
+}
+
+// missing returns the first field that is needed and not bound, if any.
+func (s *fieldSet) missing(columns []plan.Column) *graph.Port {
+	for i := range columns {
+		if s.needed[i] && columns[i].Stride == 0 {
+			return &s.ports[i]
+		}
+	}
+	return nil
 }

@@ -25,7 +25,9 @@ type Network[T dot.Float] struct {
 	weights  atomic.Pointer[plan.Weights[T]]
 	callers  pool[T]
 
+	in, out         fieldSet
 	inputs, outputs int // the widths of a row
+
 	// Run has two shortcuts for networks whose fields are all floats.
 	tiny        *kernel.TinyStack[T]
 	confirmTiny func(out []T) bool // see [plan.Program.TinyStack]
@@ -36,10 +38,8 @@ type Network[T dot.Float] struct {
 	openField *graph.Port  // the first field with an open axis, if there is one
 	stepLimit int
 
-	inputIndex, outputIndex map[string]int
-	needed                  []bool // whether an output depends on an input
-	starts                  []int  // of each parameter among the weights, or -1
-	numWeights              int
+	starts     []int // of each parameter among the weights, or -1
+	numWeights int
 }
 
 var errUnbuilt = errors.New("the network was neither built nor loaded")
@@ -86,10 +86,7 @@ func Compile[T dot.Float](g *graph.Graph[T], s Settings) (*Network[T], error) {
 
 func (n *Network[T]) indexFields() {
 	g, uses := n.graph, n.graph.Uses()
-	n.inputIndex, n.outputIndex = graph.IndexByName(g.Inputs), graph.IndexByName(g.Outputs)
-	for _, in := range g.Inputs {
-		n.needed = append(n.needed, uses[in.Node] > 0)
-	}
+	n.in, n.out = newFieldSet[T]("input", g.Inputs, uses), newFieldSet[T]("output", g.Outputs, uses)
 	ports := slices.Concat(g.Inputs, g.Outputs)
 	n.hasText = slices.ContainsFunc(ports, func(p graph.Port) bool { return p.Type == graph.Text && uses[p.Node] > 0 })
 	if i := slices.IndexFunc(ports, func(p graph.Port) bool { return p.Axis != "" }); i >= 0 {
@@ -169,4 +166,9 @@ func (n *Network[T]) Operations() []plan.Operation {
 		return nil
 	}
 	return n.program.Operations()
+}
+
+// OperationsSharing is [plan.Program.OperationsSharing].
+func OperationsSharing[T dot.Float](n *Network[T], shared []string) (each, once []plan.Operation) {
+	return n.program.OperationsSharing(shared)
 }

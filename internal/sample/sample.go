@@ -106,7 +106,7 @@ func Rows[T dot.Float](net *forward.Network[T], count int, seed uint64) ([]Row, 
 	for refusals := 0; len(rows) < count; {
 		row := m.draw()
 		in := Data[T](inputs, []Row{row})
-		out, err := network.NewOutputs(inner, network.AsData(in), 1)
+		out, err := network.NewOutputs(inner, network.AsData(in))
 		if err == nil {
 			err = inner.RunFields(out, network.AsData(in))
 		}
