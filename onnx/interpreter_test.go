@@ -125,6 +125,7 @@ var elementwise = map[string]func(v []float64) float64{
 	"Greater": func(v []float64) float64 { return truth(v[0] > v[1]) },
 	"Less":    func(v []float64) float64 { return truth(v[0] < v[1]) },
 	"Max":     slices.Max[[]float64],
+	"MaxPool": func(v []float64) float64 { return v[0] }, // with a window of 1
 	"Min":     slices.Min[[]float64],
 	"Mul":     func(v []float64) float64 { return v[0] * v[1] },
 	"Sub":     func(v []float64) float64 { return v[0] - v[1] },

@@ -20,20 +20,33 @@ var randomGraphs = flag.Int("graphs", 2000, "the number of random graphs to run 
 // TestRandomGraphsKeepToTheirRows grows graphs that are valid, but free to mix rows. Each must be
 // refused, or give what the interpreter gives for the whole batch. So a missing refusal is a wrong result.
 func TestRandomGraphsKeepToTheirRows(t *testing.T) {
-	growRandomGraphs(t, declaredShapes, func(m *Model[float32], g *grower) (checked bool, err error) {
-		if m.InputFields[0].Axis != "" {
-			return false, nil // It has been lowered for one row at a time, as the next test checks.
-		}
-		for _, trial := range g.trials {
-			err = cmp.Or(err, trial.check(m, g.last()))
-		}
-		return true, err
-	})
+	growRandomGraphs(t, func(seed uint64) *grower { return newGrower(seed, declaredShapes) }, checkWholeBatches)
+}
+
+// TestRandomGraphsAfterASignalLayer starts from a pooling that changes no number. Its result has a fixed
+// axis as steps, which each later operator must either keep or put back into the row.
+func TestRandomGraphsAfterASignalLayer(t *testing.T) {
+	growRandomGraphs(t, func(seed uint64) *grower {
+		g := newGrower(seed, []dims{{batch, 2, 3}, {batch, 2, 2}, {1, 2, 3}, {1, 3, 3}, {1, 1, 4}})
+		g.floats = append(g.floats, g.node("MaxPool", []ir.Attribute{ir.Ints("kernel_shape", 1)}, "x"))
+		return g
+	}, checkWholeBatches)
+}
+
+func checkWholeBatches(m *Model[float32], g *grower) (checked bool, err error) {
+	if m.InputFields[0].Axis != "" {
+		return false, nil // It has been lowered for one row at a time, as the next test checks.
+	}
+	for _, trial := range g.trials {
+		err = cmp.Or(err, trial.check(m, g.last()))
+	}
+	return true, err
 }
 
 // TestRandomGraphsAlongOpenAxes gives each trial another length, and runs them alone and as one batch.
 func TestRandomGraphsAlongOpenAxes(t *testing.T) {
-	growRandomGraphs(t, []dims{{1, batch}, {1, batch, 2}, {1, batch, 3}, {1, 2, batch}}, func(m *Model[float32], g *grower) (bool, error) {
+	shapes := []dims{{1, batch}, {1, batch, 2}, {1, batch, 3}, {1, 2, batch}}
+	growRandomGraphs(t, func(seed uint64) *grower { return newGrower(seed, shapes) }, func(m *Model[float32], g *grower) (bool, error) {
 		var records []record
 		var all row
 		for _, trial := range g.trials {
@@ -59,13 +72,13 @@ func TestRandomGraphsAlongOpenAxes(t *testing.T) {
 	})
 }
 
-func growRandomGraphs(t *testing.T, shapes []dims, check func(*Model[float32], *grower) (checked bool, err error)) {
+func growRandomGraphs(t *testing.T, start func(seed uint64) *grower, check func(*Model[float32], *grower) (checked bool, err error)) {
 	count, loaded, refused := *randomGraphs, 0, 0
 	if testing.Short() {
 		count /= 10
 	}
 	for seed := range count {
-		g := newGrower(uint64(seed), shapes)
+		g := start(uint64(seed))
 		for range 8 {
 			before := g.snapshot()
 			if !g.grow() {
