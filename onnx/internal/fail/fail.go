@@ -26,6 +26,13 @@ func Catch(f func()) (err error) {
 	return nil
 }
 
+// Within calls f, and puts a place such as `input "x"` before the text of its failure.
+func Within(place string, f func()) {
+	if err := Catch(f); err != nil {
+		panic(Invalid("%s: %w", place, err))
+	}
+}
+
 // Check fails with err, unless it is nil.
 func Check(err error) {
 	if err != nil {

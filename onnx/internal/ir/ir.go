@@ -198,3 +198,16 @@ func (g *Graph) Tensors() []*Tensor {
 	}
 	return tensors
 }
+
+// Subgraphs returns the graphs among a node's attributes: the branches of an If, or the body of a Loop.
+func (n *Node) Subgraphs() (graphs []*Graph) {
+	for _, a := range n.Attributes {
+		if a.Graph != nil {
+			graphs = append(graphs, a.Graph)
+		}
+	}
+	return graphs
+}
+
+// The domains of the operators for scikit-learn's models, and of ONNX Runtime's own.
+const MLDomain, RuntimeDomain = "ai.onnx.ml", "com.microsoft"

@@ -90,6 +90,13 @@ func (a *attributes) intList(name string) []int64 {
 	return nil
 }
 
+func (a *attributes) floatList(name string) []float32 {
+	if found := a.find(name, ir.KindFloats); found != nil {
+		return found.Floats
+	}
+	return nil
+}
+
 // choice returns the option that a text attribute names.
 func choice[E any](a *attributes, name, absent string, options map[string]E) E {
 	text := a.text(name, absent)
@@ -114,9 +121,9 @@ func (a *attributes) vector(name string, kind ir.Kind) *tensor {
 			t.stored.data = ir.Float32.AppendFloat(t.stored.data, float64(v))
 		}
 	case ir.KindInt, ir.KindInts:
-		t = intConstant(sym.Shape{sym.Fixed(len(found.Ints))}, sym.FixedShape(found.Ints)...)
+		t = intVector(sym.FixedShape(found.Ints)...)
 	default:
-		t = textConstant(sym.Shape{sym.Fixed(len(found.Strings))}, found.Strings...)
+		t = textVector(found.Strings...)
 	}
 	if t.IsEmpty() {
 		return nil

@@ -65,6 +65,23 @@ func (c *call) emit(op operator) []*tensor {
 	return append([]*tensor{first}, c.moreResults...)
 }
 
+// returning makes a list of tensors the operator's results.
+func (c *call) returning(results []*tensor) *tensor {
+	if len(results) == 0 {
+		panic(fail.Invalid("its subgraph has no result"))
+	}
+	c.moreResults = results[1:]
+	return results[0]
+}
+
+func (c *call) replaceInputs(with func(*tensor) *tensor) {
+	for i, t := range c.in {
+		if t != nil {
+			c.in[i] = with(t)
+		}
+	}
+}
+
 // optional returns input i, or nil if the node omits it.
 func (c *call) optional(i int) *tensor {
 	if i < len(c.in) {

@@ -46,13 +46,13 @@ func (l *lowerer) lowerCall(n *ir.Node, op operator) (c *call, results []*tensor
 	err := fail.Catch(try)
 	// An operator that cannot take a fixed axis as steps, or a length as a symbol, may take them as plain values.
 	for _, plainer := range []func(*tensor) *tensor{l.uncapped(given), l.inStepsOf(given), l.allInFixedSteps, l.flattened, l.withLengthsComputed} {
-		if err != nil && l.Err() == nil && !hasSubgraph(n) && slices.ContainsFunc(given, func(t *tensor) bool { return t.HasSteps() || t.hasLengths() }) {
+		if err != nil && l.Err() == nil && n.Subgraphs() == nil && slices.ContainsFunc(given, func(t *tensor) bool { return t.HasSteps() || t.hasLengths() }) {
 			if c = l.newCall(n, op); fail.Catch(func() { c.replaceInputs(plainer); try() }) == nil {
 				return c, results
 			}
 		}
 	}
-	if _, isFault := errors.AsType[valueFault](err); !isFault && !errors.Is(err, sym.ErrDividesByZero) || hasSubgraph(n) {
+	if _, isFault := errors.AsType[valueFault](err); !isFault && !errors.Is(err, sym.ErrDividesByZero) || n.Subgraphs() != nil {
 		if err != nil {
 			fail.Check(l.explainAxes(err, given))
 		}
@@ -64,18 +64,6 @@ func (l *lowerer) lowerCall(n *ir.Node, op operator) (c *call, results []*tensor
 	}
 	l.deferred = append(l.deferred, deferredFault{results[0].value, fmt.Errorf("%s: %w", describe(n), err)})
 	return c, results
-}
-
-func (c *call) replaceInputs(with func(*tensor) *tensor) {
-	for i, t := range c.in {
-		if t != nil {
-			c.in[i] = with(t)
-		}
-	}
-}
-
-func hasSubgraph(n *ir.Node) bool {
-	return slices.ContainsFunc(n.Attributes, func(a ir.Attribute) bool { return a.Graph != nil })
 }
 
 // emitOnValues lowers a node as if its constants were computed. A table stays one, since no fault lies in it.

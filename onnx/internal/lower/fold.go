@@ -64,7 +64,7 @@ func evaluate(l *lowerer, b typedBuilder[float64], t *tensor) *tensor {
 	case graph.Text:
 		texts := make([]string, t.Width)
 		run(forward.Strings("y", texts))
-		return textConstant(nil, texts...).placed(t.Placement)
+		return textVector(texts...).placed(t.Placement)
 	case graph.Int:
 		ints := make([]int64, t.Width)
 		run(forward.Ints("y", ints))

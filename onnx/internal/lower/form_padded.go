@@ -100,10 +100,7 @@ func appendsIfTrue(n *ir.Node, list, element string) bool {
 var elementwiseOperators = strings.Fields("Add And Cast CastLike Constant Equal Gather Greater Identity If Less Not Or Sub Where")
 
 func isElementwise(g *ir.Graph) bool {
-	return !slices.ContainsFunc(g.Nodes, func(n ir.Node) bool {
-		return !slices.Contains(elementwiseOperators, n.Op) ||
-			slices.ContainsFunc(n.Attributes, func(a ir.Attribute) bool { return a.Graph != nil && !isElementwise(a.Graph) })
-	})
+	return !slices.ContainsFunc(allNodes(g), func(n *ir.Node) bool { return !slices.Contains(elementwiseOperators, n.Op) })
 }
 
 func (l *lowerer) countPresent(x *tensor) *tensor {
@@ -115,7 +112,7 @@ func (l *lowerer) reducePresent(r graph.Reduction, x *tensor, axes []int) *tenso
 	if !slices.Equal(axes, []int{0}) {
 		panic(varyingLength)
 	}
-	present := x.present.reshaped(append(sym.Shape{x.Shape[0]}, sym.Shape{}.Padded(x.Rank()-1)...))
+	present := x.present.column(x.Rank())
 	filled := l.where(present, x, neutral(r, x))
 	if r != graph.Mean {
 		return l.reduce(r, filled, axes)

@@ -53,12 +53,7 @@ func settledWidths(g *ir.Graph) map[string]int64 {
 // ownWidth returns the number of features that a node's weights or attributes are made for, or 0.
 func ownWidth(n *ir.Node, stored map[string][]int64) int64 {
 	a := attributes{list: n.Attributes}
-	count := func(name string) int64 {
-		if list := a.find(name, ir.KindFloats); list != nil {
-			return int64(len(list.Floats))
-		}
-		return 0
-	}
+	count := func(name string) int64 { return int64(len(a.floatList(name))) }
 	switch n.Op {
 	case "MatMul", "Gemm":
 		switch w := stored[n.Inputs[min(1, len(n.Inputs)-1)]]; {

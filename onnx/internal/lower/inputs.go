@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
@@ -23,12 +24,10 @@ func declaredInputs(g *ir.Graph) []input {
 	features := settledWidths(g)
 	var inputs []input
 	for _, v := range g.Inputs {
-		if err := fail.Catch(func() {
+		fail.Within(fmt.Sprintf("input %.80q", v.Name), func() {
 			s := inputShape(v, features[v.Name])
 			inputs = append(inputs, input{name: v.Name, elem: v.Type, shape: s, names: append(slices.Clone(v.DimNames), make([]string, len(s)-len(v.DimNames))...)})
-		}); err != nil {
-			panic(fail.Invalid("input %.80q: %w", v.Name, err))
-		}
+		})
 	}
 	if len(inputs) == 0 {
 		panic(fail.Unsupported("the model has no input"))

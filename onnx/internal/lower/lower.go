@@ -73,9 +73,7 @@ func (l *lowerer) graph(g *ir.Graph) []*tensor {
 	}
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
-		if err := fail.Catch(func() { l.node(n) }); err != nil {
-			panic(fail.Invalid("%s: %w", describe(n), err))
-		}
+		fail.Within(describe(n), func() { l.node(n) })
 	}
 	results := make([]*tensor, len(g.Outputs))
 	for i, v := range g.Outputs {

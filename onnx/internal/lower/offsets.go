@@ -88,9 +88,9 @@ func (f *bagFinder) bounds(n *ir.Node) (input int, found bool) {
 	if n.Op == "Slice" {
 		return both(1)
 	}
-	for _, a := range n.Attributes {
-		for i := 0; a.Graph != nil && i < len(a.Graph.Nodes); i++ {
-			if inner, ok := f.bounds(&a.Graph.Nodes[i]); ok && !found {
+	for _, g := range n.Subgraphs() {
+		for i := range g.Nodes {
+			if inner, ok := f.bounds(&g.Nodes[i]); ok && !found {
 				input, found = inner, true
 			}
 		}
@@ -107,9 +107,9 @@ func (f *bagFinder) read(n *ir.Node) (inputs []int) {
 			}
 		}
 	}
-	for _, a := range n.Attributes {
-		for i := 0; a.Graph != nil && i < len(a.Graph.Nodes); i++ {
-			inputs = append(inputs, f.read(&a.Graph.Nodes[i])...)
+	for _, g := range n.Subgraphs() {
+		for i := range g.Nodes {
+			inputs = append(inputs, f.read(&g.Nodes[i])...)
 		}
 	}
 	return inputs
@@ -141,5 +141,5 @@ func hasOffsets(inputs []input) bool {
 // offsetsOfOneBag returns the constant that stands for an input of offsets.
 func (l *lowerer) offsetsOfOneBag(in input) *tensor {
 	bounds := []sym.Int{sym.Zero, l.lookUp(in.offsets.ids).Shape[0]}[:in.offsets.count()]
-	return intConstant(sym.Shape{sym.Fixed(len(bounds))}, bounds...).typed(in.elem)
+	return intVector(bounds...).typed(in.elem)
 }

@@ -123,7 +123,7 @@ func (c *call) padValue(x *tensor) *tensor {
 	case fill != nil && !fill.IsEmpty():
 		panic(fail.Invalid("its value is not one element"))
 	case x.elem == ir.String:
-		fill = textConstant(nil, "")
+		fill = textVector("")
 	default:
 		fill = scalarLike(x, 0)
 	}

@@ -35,7 +35,7 @@ func attention(c *call) *tensor {
 	}
 	bias, mayHideAll := c.attentionBias(raw)
 	biased := c.adjust(capped, graph.Add, bias)
-	weights := c.attentionWeights(biased)
+	weights := c.softmax(graph.Softmax, biased, keyAxis)
 	y := c.headProducts(weights, v, false)
 
 	mode := c.int("qk_matmul_output_mode", 0)
@@ -74,7 +74,7 @@ func (c *call) attentionBias(scores *tensor) (bias *tensor, mayHideAll bool) {
 	before := pastLength(c.optional(4))
 	if lengths := c.optional(6); lengths != nil {
 		checkRank(lengths, 1, "nonpad_kv_seqlen")
-		lengths = c.asInt64(lengths).reshaped(append(sym.Shape{lengths.Shape[0]}, sym.Shape{}.Padded(3)...))
+		lengths = c.asInt64(lengths).column(4)
 		add(c.compare(graph.IsGreater, lengths, c.keyPositions(scores)))
 		before = c.arithmetic(graph.Sub, lengths, intConstant(nil, scores.Shape[stepAxis]))
 	}

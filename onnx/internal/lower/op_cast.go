@@ -1,9 +1,6 @@
 package lower
 
-import (
-	"github.com/fastforward/fastforward/onnx/internal/ir"
-	"github.com/fastforward/fastforward/onnx/internal/sym"
-)
+import "github.com/fastforward/fastforward/onnx/internal/ir"
 
 func cast(c *call) *tensor {
 	c.required("to", ir.KindInt)
@@ -23,7 +20,7 @@ func (c *call) castTo(to ir.Type) *tensor {
 	case x.arange != nil && to.IsInteger() && to.Size() >= 4:
 		return x.typed(to)
 	case x.plays(classLabel) && x.elem != ir.String && to == ir.String:
-		return c.relabelled(x, textConstant(sym.Shape{sym.Fixed(len(x.prediction.classes))}, x.prediction.classes...))
+		return c.relabelled(x, textVector(x.prediction.classes...))
 	}
 	return asLabel(c.convert(c.plain(x, 0), to), x)
 }

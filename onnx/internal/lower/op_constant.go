@@ -63,7 +63,7 @@ func shapeOf(c *call) *tensor {
 	for i, d := range dims {
 		sizes[i] = c.resolve(d)
 	}
-	return intConstant(sym.Shape{sym.Fixed(len(dims))}, sizes...)
+	return intVector(sizes...)
 }
 
 func sizeOf(c *call) *tensor {

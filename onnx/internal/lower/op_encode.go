@@ -27,8 +27,7 @@ func oneHotEncoder(c *call) *tensor {
 	if !found.IsEmpty() && c.Node(found.value).Kind != graph.Encode {
 		op = graph.Equal
 	}
-	return c.elementwise(ir.Float32, func(v ...graph.Value) graph.Value { return c.Combine(op, v[0], v[1]) },
-		operand{found.unsqueezed(x.Rank()), graph.Float}, operand{intConstant(categories.Shape, positions...), graph.Float})
+	return c.combined(ir.Float32, op, found.unsqueezed(x.Rank()), intConstant(categories.Shape, positions...), graph.Float)
 }
 
 // lastOfEqual returns, for each of a list of integers or texts, where the last that equals it stands.
@@ -60,8 +59,8 @@ func (c *call) mapping(side string) *tensor {
 
 // fallback returns what an encoder gives for an unknown key, as a vector of one element like the values.
 func (c *call) fallback(values *tensor) *tensor {
-	text := textConstant(sym.Shape{sym.One}, c.text("default_string", "_Unused"))
-	whole := intConstant(sym.Shape{sym.One}, sym.Int{N: c.int("default_int64", -1)})
+	text := textVector(c.text("default_string", "_Unused"))
+	whole := intVector(sym.Int{N: c.int("default_int64", -1)})
 	float := floatConstant(ir.Float32, sym.Shape{sym.One}, float64(c.anyFloat("default_float", float32(math.Copysign(0, -1)))))
 	switch a := c.find("default_tensor", ir.KindTensor); {
 	case a != nil && a.Tensor.Elements() != 1:

@@ -83,11 +83,3 @@ func (l *lowerer) either(condition *tensor, yes, no []*tensor) []*tensor {
 	}
 	return results
 }
-
-func (c *call) returning(results []*tensor) *tensor {
-	if len(results) == 0 {
-		panic(fail.Invalid("its subgraph has no result"))
-	}
-	c.moreResults = results[1:]
-	return results[0]
-}

@@ -20,26 +20,32 @@ func softmax(name string) operator {
 		if opset := c.model.Opsets[""]; opset > upgrade.Newest && x.Rank() > 2 && (axis != x.Rank()-1 || c.find("axis", ir.KindInt) == nil) {
 			panic(fail.Unsupported("its axis is not certain in opset %d: export the model with opset %d or lower", opset, upgrade.Newest))
 		}
-		if x.isOpen(axis) {
-			return c.softmaxOfSteps(x, axis, name == "log_softmax")
-		}
-		return c.inGroups(x, []int{axis}, func(x graph.Value, group int) graph.Value {
-			y := c.Apply(graph.Named(name), x, group)
-			if group == x.Width() {
-				c.rankedLike.keepsOrder(y, x)
-			}
-			return y
-		})
+		return c.softmax(graph.Named(name), x, axis)
 	})
 }
 
-func (l *lowerer) softmaxOfSteps(x *tensor, axis int, logarithm bool) *tensor {
-	if checkFloats(x); x.Shape[axis].Axis() != 0 && !logarithm {
-		return l.softmaxSteps(x, axis)
+// softmax applies f, which is the softmax or its logarithm, along an axis.
+func (l *lowerer) softmax(f graph.Activation, x *tensor, axis int) *tensor {
+	checkFloats(x)
+	switch {
+	case !x.isOpen(axis):
+		return l.inGroups(x, []int{axis}, func(x graph.Value, group int) graph.Value {
+			y := l.Apply(f, x, group)
+			if group == x.Width() {
+				l.rankedLike.keepsOrder(y, x)
+			}
+			return y
+		})
+	case x.Shape[axis].Axis() != 0 && f == graph.Softmax:
+		v := l.eachStep(x, graph.Float)
+		if sites := x.Sites(); sites[len(sites)-1].Dim != axis { // The graph's node works along the second of two open axes.
+			return l.with(x, l.Swap(l.SoftmaxSteps(l.Swap(v))))
+		}
+		return l.with(x, l.SoftmaxSteps(v))
 	}
 	x = l.arithmetic(graph.Sub, x, l.reduce(graph.Largest, x, []int{axis}))
 	terms := l.activate(x, graph.Named("exp"))
-	if logarithm {
+	if f != graph.Softmax {
 		return l.arithmetic(graph.Sub, x, logSum(l, terms, []int{axis}))
 	}
 	return l.arithmetic(graph.Div, terms, l.reduce(graph.Sum, terms, []int{axis}))
@@ -60,21 +66,18 @@ func (c *call) checkStashType() {
 	}
 }
 
-func (c *call) standardized(x *tensor, firstAxis int) *tensor {
-	return c.standardizedWith(x, firstAxis, c.epsilon())
-}
-
-func (c *call) standardizedWith(x *tensor, firstAxis int, epsilon float64) *tensor {
+func (c *call) standardized(x *tensor, firstAxis int, epsilon float64) *tensor {
 	if epsilon < 0 {
 		panic(fail.Invalid("epsilon is %g", epsilon))
 	}
-	if axes := x.Shape.AxesFrom(firstAxis); x.isOpen(axes...) {
+	axes := x.Shape.AxesFrom(firstAxis)
+	if x.isOpen(axes...) {
 		for range 2 { // as the kernel does, to remove the rounding error of the first mean
 			x = c.arithmetic(graph.Sub, x, c.reduce(graph.Mean, x, axes))
 		}
 		return c.overRootMeanSquare(x, axes, epsilon)
 	}
-	return c.inGroups(x, x.Shape.AxesFrom(firstAxis), func(x graph.Value, group int) graph.Value { return c.standardize(x, group, epsilon) })
+	return c.inGroups(x, axes, func(x graph.Value, group int) graph.Value { return c.standardize(x, group, epsilon) })
 }
 
 // scaleAndShift returns x·scale + shift.
@@ -108,16 +111,17 @@ func (t *tensor) isPlaceholder(neutral float64) bool {
 
 func layerNorm(c *call) *tensor {
 	c.checkStashType()
-	return c.scaleAndShift(c.standardized(c.in[0], c.axis(-1)), c.in[1], c.optional(2))
+	return c.scaleAndShift(c.standardized(c.in[0], c.axis(-1), c.epsilon()), c.in[1], c.optional(2))
 }
 
 func rmsNorm(c *call) *tensor {
 	c.checkStashType()
 	x, epsilon := c.in[0], c.epsilon()
-	if axes := x.Shape.AxesFrom(c.axis(-1)); x.isOpen(axes...) {
+	axes := x.Shape.AxesFrom(c.axis(-1))
+	if x.isOpen(axes...) {
 		return c.scaleAndShift(c.overRootMeanSquare(x, axes, epsilon), c.in[1], nil)
 	}
-	x = c.inGroups(x, x.Shape.AxesFrom(c.axis(-1)), func(x graph.Value, group int) graph.Value {
+	x = c.inGroups(x, axes, func(x graph.Value, group int) graph.Value {
 		meanSquare := c.Reduce(graph.Mean, c.Combine(graph.Mul, x, x), group, 1)
 		return c.Combine(graph.Div, x, c.apply(graph.Named("sqrt"), c.by(graph.Add, meanSquare, epsilon)))
 	})
@@ -127,9 +131,8 @@ func rmsNorm(c *call) *tensor {
 // perChannel returns the node's inputs after the first, shaped to broadcast along axis 1 of the first.
 func (c *call) perChannel() []*tensor {
 	x := c.in[0]
-	channels := sym.Shape{sym.One}
+	channels := sym.Ones(max(x.Rank()-1, 1))
 	if x.Rank() > 1 {
-		channels = slices.Repeat(channels, x.Rank()-1)
 		channels[0] = x.Shape[1]
 	}
 	var parameters []*tensor
@@ -147,7 +150,7 @@ func instanceNorm(c *call) *tensor {
 		panic(fail.Invalid("shape %v has no axis after the channels", x.Shape))
 	}
 	parameters := c.perChannel()
-	return c.scaleAndShift(c.standardized(c.in[0], 2), parameters[0], parameters[1])
+	return c.scaleAndShift(c.standardized(c.in[0], 2, c.epsilon()), parameters[0], parameters[1])
 }
 
 func groupNorm(c *call) *tensor {
@@ -157,7 +160,7 @@ func groupNorm(c *call) *tensor {
 		panic(fail.Invalid("shape %v has no %v groups of channels", x.Shape, groups))
 	}
 	size, _ := x.Shape[1:].Size().Over(groups)
-	y := c.standardized(x.reshaped(sym.Shape{x.Shape[0], groups, size}), 2)
+	y := c.standardized(x.reshaped(sym.Shape{x.Shape[0], groups, size}), 2, c.epsilon())
 	return c.scaleAndShift(y.reshaped(x.Shape), parameters[0], parameters[1])
 }
 

@@ -23,8 +23,7 @@ func pow(c *call) *tensor {
 			return c.each(c.broadcast(base, c.place(commonShape(base, exponent), base)), short)
 		}
 	}
-	return c.elementwise(base.elem, func(v ...graph.Value) graph.Value { return c.Combine(graph.Pow, v[0], v[1]) },
-		operand{base, graph.Float}, operand{exponent, graph.Float})
+	return c.combined(base.elem, graph.Pow, base, exponent, graph.Float)
 }
 
 // shortPower returns a cheaper way to raise to the power e, or nil if none stays within 4 ULP.
@@ -83,8 +82,7 @@ func (l *lowerer) integerPower(base, exponent *tensor, uniform bool) *tensor {
 	if !allConstant(base, exponent) {
 		panic(fail.Unsupported("integers can be raised only to one constant power that is whole and not negative"))
 	}
-	power := l.elementwise(ir.Float64, func(v ...graph.Value) graph.Value { return l.Combine(graph.Pow, v[0], v[1]) },
-		operand{base, graph.Float}, operand{exponent, graph.Float})
+	power := l.combined(ir.Float64, graph.Pow, base, exponent, graph.Float)
 	return l.convert(power, base.elem)
 }
 

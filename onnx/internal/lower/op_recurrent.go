@@ -50,7 +50,7 @@ func (r *recurrence) lower() []*tensor {
 		if t := r.optional(i); t != nil && t.Rank() != 3 {
 			panic(fail.Invalid("%w: its input and states need three axes, not %v", errWrongShape, t.Shape))
 		} else if t != nil && batchFirst {
-			r.in[i] = r.transpose(t, []int{1, 0, 2})
+			r.in[i] = r.moveFirst(t, 1)
 		}
 	}
 	r.readSequence()
@@ -59,7 +59,7 @@ func (r *recurrence) lower() []*tensor {
 	for i, t := range results {
 		axis := t.Rank() - 2
 		if results[i] = r.withBatch(r.batch, t, axis); batchFirst {
-			results[i] = r.transpose(results[i], slices.Insert(slices.Delete(t.Shape.AxesFrom(0), axis, axis+1), 0, axis))
+			results[i] = r.moveFirst(results[i], axis)
 		}
 	}
 	return results
@@ -72,9 +72,8 @@ func (r *recurrence) readSequence() {
 	if !x.isOpen(0) || r.resolve(x.Shape[0]) == sym.One {
 		x = r.flattened(x)
 	}
+	checkNotEmpty(x)
 	switch {
-	case x.IsEmpty():
-		panic(fail.Unsupported("it is not supported on an empty tensor"))
 	case x.isOpen(1):
 		panic(fail.With(r.needsBatch(x.Shape[1])))
 	case x.isOpen(2):

@@ -75,12 +75,7 @@ func (r *recurrence) cellActivations() (functions []func(graph.Value) graph.Valu
 		}
 		copy(names, list.Strings)
 	}
-	var parameters [2][]float32
-	for i, name := range []string{"activation_alpha", "activation_beta"} {
-		if list := r.find(name, ir.KindFloats); list != nil {
-			parameters[i] = list.Floats
-		}
-	}
+	parameters := [2][]float32{r.floatList("activation_alpha"), r.floatList("activation_beta")}
 	for _, name := range names {
 		functions = append(functions, r.cellActivation(name, &parameters))
 	}

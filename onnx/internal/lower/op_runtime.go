@@ -10,12 +10,9 @@ import (
 
 // ONNX Runtime writes these operators into a model that it has optimised.
 
-const runtimeDomain = "com.microsoft"
-
 func fusedGemm(c *call) *tensor {
 	name := c.text("activation", "")
-	activation, known := operators[name]
-	if !known || !slices.Contains(fusedActivations, name) {
+	if !slices.Contains(fusedActivations, name) {
 		panic(fail.Unsupported("activation=%.80q is not supported", name))
 	}
 	inner := &call{lowerer: c.lowerer, attributes: &attributes{}, in: []*tensor{gemm(c)}}
@@ -24,7 +21,7 @@ func fusedGemm(c *call) *tensor {
 			inner.list = append(inner.list, ir.Float(parameter, a.Floats[0]))
 		}
 	}
-	y := activation.lower(inner)
+	y := operators[name].lower(inner)
 	inner.checkAllRead()
 	return y
 }
@@ -37,20 +34,16 @@ func fusedConv(c *call) *tensor {
 	if addend := c.optional(3); addend != nil {
 		y = c.arithmetic(graph.Add, y, addend)
 	}
-	var parameters []float32
-	if list := c.find("activation_params", ir.KindFloats); list != nil {
-		parameters = list.Floats
-	}
 	return c.activate(y, graph.Named(choice(c.attributes, "activation", "", map[string]string{
 		"": "identity", "Relu": "relu", "Tanh": "tanh", "Sigmoid": "sigmoid", "LeakyRelu": "leaky_relu", "Clip": "clip", "HardSigmoid": "hard_sigmoid",
-	}), parameters...))
+	}), c.floatList("activation_params")...))
 }
 
 func fusedMatMul(c *call) *tensor {
 	if c.flag("transBatchA", false) || c.flag("transBatchB", false) {
 		panic(fail.Unsupported("transBatchA and transBatchB are not supported"))
 	}
-	return c.scaled(c.product(c.in[0], c.in[1], c.flag("transA", false), c.flag("transB", false)), c.float("alpha", 1))
+	return c.scaledProduct()
 }
 
 // withOptionalBias is an activation whose second input is added first.

@@ -43,7 +43,7 @@ func embedLayerNorm(c *call) *tensor {
 		lengths = c.reduce(graph.Sum, c.compare(graph.IsEqual, mask, scalarLike(mask, 1)).typed(ir.Int64), []int{1}).reshaped(mask.Shape[:1])
 	}
 	c.moreResults = []*tensor{lengths.typed(ir.Int32), sum}
-	return c.scaleAndShift(c.standardizedWith(sum, 2, float64(c.float("epsilon", 1e-12))), c.in[5], c.optional(6))
+	return c.scaleAndShift(c.standardized(sum, 2, float64(c.float("epsilon", 1e-12))), c.in[5], c.optional(6))
 }
 
 // projectingAttention is com.microsoft's Attention, which begins with one layer for queries, keys and values.
@@ -114,22 +114,21 @@ func (c *call) runtimeAttention(q, k, v, past, mask, bias *tensor) *tensor {
 		masks = c.where(isEarlier, cmp.Or(masks, scalarLike(scores, 0)), scalarLike(scores, -math.MaxFloat32))
 	}
 	scores = c.adjust(c.adjust(scores, graph.Add, bias), graph.Add, masks)
-	return c.joinHeads(c.headProducts(c.attentionWeights(scores), v, false))
+	return c.joinHeads(c.headProducts(c.softmax(graph.Softmax, scores, keyAxis), v, false))
 }
 
 // allowedKeys reads a mask of keys or of pairs, or the position at which each row's keys end, or end and begin.
 func (l *lowerer) allowedKeys(mask, scores *tensor) *tensor {
 	rows := scores.Shape[0]
-	forEachRow := func(t *tensor) *tensor { return t.reshaped(sym.Shape{rows, sym.One, sym.One, sym.One}) }
 	switch {
 	case mask.Rank() == 2:
 		return l.compare(graph.IsGreater, mask.unsqueezed(1).unsqueezed(1), scalarLike(mask, 0))
 	case mask.Rank() == 3:
 		return l.compare(graph.IsGreater, mask.unsqueezed(1), scalarLike(mask, 0))
 	case mask.Rank() == 1 && mask.Shape[0] == rows:
-		return l.compare(graph.IsGreater, forEachRow(mask), l.keyPositions(scores))
+		return l.compare(graph.IsGreater, mask.column(4), l.keyPositions(scores))
 	case mask.Rank() == 1 && rows == sym.One && mask.Shape[0] == sym.Fixed(2):
-		end, start, keys := forEachRow(l.part(mask, 0, 0, 1)), forEachRow(l.part(mask, 0, 1, 1)), l.keyPositions(scores)
+		end, start, keys := l.part(mask, 0, 0, 1).column(4), l.part(mask, 0, 1, 1).column(4), l.keyPositions(scores)
 		return l.arithmetic(graph.Min, l.compare(graph.IsGreater, end, keys), l.compare(graph.IsGreaterOrEqual, keys, start))
 	}
 	panic(fail.Unsupported("a mask of shape %v is not supported for scores of shape %v", mask.Shape, scores.Shape))

@@ -31,7 +31,7 @@ func scanOp(c *call) *tensor {
 			panic(sym.MixesRows)
 		}
 		axis = x.Shape[0].Axis()
-		arguments = append(arguments, c.computed(x.elem, sym.Whole(x.Shape[1:]), c.eachStep(x, commonType(x))).bounded(x.spanIfWhole()))
+		arguments = append(arguments, c.moved(x, sym.Whole(x.Shape[1:]), c.eachStep(x, commonType(x))))
 	}
 	state := c.State(c.row(initial, graph.Float), axis)
 	arguments[0] = c.with(initial, state)
@@ -43,7 +43,11 @@ func scanOp(c *call) *tensor {
 	}
 	checkFloats(next)
 	states := c.Recur(state, c.row(next, graph.Float), reverse)
-	last := c.TakeSteps(states, c.Constant(c.Ints(1, map[bool]int64{false: -1, true: 0}[reverse])))
+	end := int64(-1)
+	if reverse {
+		end = 0
+	}
+	last := c.TakeSteps(states, c.Constant(c.Ints(1, end)))
 	all := sym.WithSteps(slices.Concat(sym.Shape{sym.Length(axis)}, initial.Shape).Checked())
 	return c.returning([]*tensor{c.with(initial, last), c.computed(initial.elem, all, states)})
 }

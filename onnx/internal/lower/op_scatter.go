@@ -84,17 +84,12 @@ func (l *lowerer) scatter(mode scatterMode, x *tensor, axis int, at, updates *te
 		}
 	}
 	row, positions, values := l.row(x, as), l.row(at, commonType(at)), l.row(updates, as)
-	y := l.Scatter
 	if mode.accumulates {
-		y = func(x, at, updates graph.Value, group int) graph.Value {
-			return l.ScatterWith(mode.op, x, at, updates, group)
-		}
+		row = l.ScatterWith(mode.op, row, positions, values, group)
+	} else {
+		row = l.Scatter(row, positions, values, group)
 	}
-	result := l.with(x, y(row, positions, values, group)).bounded(span)
-	if result.isWhole() {
-		result = l.wrapped(result)
-	}
-	return l.moveBack(result, axis)
+	return l.moveBack(l.wrapped(l.with(x, row).bounded(span)), axis)
 }
 
 func oneHot(c *call) *tensor {
@@ -112,7 +107,7 @@ func oneHot(c *call) *tensor {
 			indices = c.materialize(indices, graph.Float) // An index large enough to round is outside the axis anyway.
 		}
 	}
-	positions := c.counting(int(depth), 0, 1).reshaped(append(sym.Shape{out[axis]}, sym.Shape{}.Padded(len(out)-axis-1)...))
+	positions := c.counting(int(depth), 0, 1).column(len(out) - axis)
 	hot := c.compare(graph.IsEqual, indices.unsqueezed(axis), positions)
 	values = values.reshaped(sym.Shape{sym.Fixed(2)})
 	if values.isConstant() && values.elem != ir.String && values.number(0) == 0 && values.number(1) == 1 {

@@ -71,7 +71,7 @@ func concatFromSequence(c *call) *tensor {
 	if newAxis {
 		rank++
 	}
-	axis := sym.Shape{}.Padded(rank).Checked().Axis(c.requiredInt("axis"))
+	axis := sym.Ones(rank).Checked().Axis(c.requiredInt("axis"))
 	for i, t := range parts {
 		if newAxis && axis <= t.Rank() {
 			parts[i] = t.unsqueezed(axis)

@@ -76,9 +76,7 @@ func split(c *call) *tensor {
 	if len(lengths) != c.results {
 		panic(fail.Invalid("it has %d parts for %d outputs", len(lengths), c.results))
 	}
-	parts := c.split(x, axis, lengths)
-	c.moreResults = parts[1:]
-	return parts[0]
+	return c.returning(c.split(x, axis, lengths))
 }
 
 // stepsBetween counts start, start+step, … up to but not including limit.

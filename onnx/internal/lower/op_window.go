@@ -17,11 +17,10 @@ const maxSpan = graph.MaxSteps / 4
 func (c *call) signal() (*tensor, batchAxis) {
 	x := c.in[0]
 	checkFloats(x)
+	checkNotEmpty(x)
 	switch {
 	case x.Rank() < 3 || x.Rank() > 5:
 		panic(fail.Invalid("it takes a batch, channels and one to three more axes, not shape %v", x.Shape))
-	case x.IsEmpty():
-		panic(fail.Unsupported("it is not supported on an empty tensor"))
 	case x.isOpen(1):
 		panic(sym.MixesRows)
 	case slices.ContainsFunc(x.Shape[2:], func(d sym.Int) bool { return d.Unknowns != 0 }):

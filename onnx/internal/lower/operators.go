@@ -43,8 +43,6 @@ const (
 	takesAnything = keepsConstants | takesTransposed | takesArange | takesNumbered | takesSequence | takesPadded
 )
 
-const mlDomain = "ai.onnx.ml"
-
 // operators is filled by init, since If and Loop refer back to it.
 var operators map[string]operator
 
@@ -198,31 +196,31 @@ func init() {
 		"SequenceLength":     {lower: sequenceLength, inputs: unary, traits: takesSequence},
 		"SplitToSequence":    {lower: splitToSequence, inputs: arity{1, 2}, traits: keepsConstants},
 
-		mlDomain + ".ArrayFeatureExtractor": infix(arrayFeatureExtractor),
-		mlDomain + ".Binarizer":             function(binarizer),
-		mlDomain + ".CategoryMapper":        function(categoryMapper),
-		mlDomain + ".FeatureVectorizer":     {lower: featureVectorizer, inputs: variadic},
-		mlDomain + ".Imputer":               function(imputer),
-		mlDomain + ".LabelEncoder":          function(labelEncoder),
-		mlDomain + ".LinearClassifier":      function(linearClassifier),
-		mlDomain + ".LinearRegressor":       function(linearRegressor),
-		mlDomain + ".Normalizer":            function(normalizer),
-		mlDomain + ".OneHotEncoder":         function(oneHotEncoder),
-		mlDomain + ".Scaler":                function(scaler),
-		mlDomain + ".ZipMap":                function(zipMap),
+		ir.MLDomain + ".ArrayFeatureExtractor": infix(arrayFeatureExtractor),
+		ir.MLDomain + ".Binarizer":             function(binarizer),
+		ir.MLDomain + ".CategoryMapper":        function(categoryMapper),
+		ir.MLDomain + ".FeatureVectorizer":     {lower: featureVectorizer, inputs: variadic},
+		ir.MLDomain + ".Imputer":               function(imputer),
+		ir.MLDomain + ".LabelEncoder":          function(labelEncoder),
+		ir.MLDomain + ".LinearClassifier":      function(linearClassifier),
+		ir.MLDomain + ".LinearRegressor":       function(linearRegressor),
+		ir.MLDomain + ".Normalizer":            function(normalizer),
+		ir.MLDomain + ".OneHotEncoder":         function(oneHotEncoder),
+		ir.MLDomain + ".Scaler":                function(scaler),
+		ir.MLDomain + ".ZipMap":                function(zipMap),
 
-		runtimeDomain + ".BiasGelu":    withOptionalBias("gelu"),
-		runtimeDomain + ".FastGelu":    withOptionalBias("gelu_tanh"),
-		runtimeDomain + ".FusedConv":   {lower: fusedConv, inputs: arity{2, 4}, traits: keepsConstants},
-		runtimeDomain + ".FusedGemm":   {lower: fusedGemm, inputs: arity{2, 3}, traits: takesTransposed},
-		runtimeDomain + ".FusedMatMul": {lower: fusedMatMul, inputs: pair, traits: takesTransposed},
-		runtimeDomain + ".Gelu":        named("gelu"),
-		runtimeDomain + ".QuickGelu":   formula(swish(1.702)),
+		ir.RuntimeDomain + ".BiasGelu":    withOptionalBias("gelu"),
+		ir.RuntimeDomain + ".FastGelu":    withOptionalBias("gelu_tanh"),
+		ir.RuntimeDomain + ".FusedConv":   {lower: fusedConv, inputs: arity{2, 4}, traits: keepsConstants},
+		ir.RuntimeDomain + ".FusedGemm":   {lower: fusedGemm, inputs: arity{2, 3}, traits: takesTransposed},
+		ir.RuntimeDomain + ".FusedMatMul": {lower: fusedMatMul, inputs: pair, traits: takesTransposed},
+		ir.RuntimeDomain + ".Gelu":        named("gelu"),
+		ir.RuntimeDomain + ".QuickGelu":   formula(swish(1.702)),
 
-		runtimeDomain + ".Attention":               {lower: projectingAttention, inputs: arity{2, 7}},
-		runtimeDomain + ".EmbedLayerNormalization": {lower: embedLayerNorm, inputs: arity{1, 9}},
-		runtimeDomain + ".MultiHeadAttention":      {lower: multiHeadAttention, inputs: arity{1, 10}},
-		runtimeDomain + ".RotaryEmbedding":         {lower: runtimeRotaryEmbedding, inputs: arity{4, 4}},
+		ir.RuntimeDomain + ".Attention":               {lower: projectingAttention, inputs: arity{2, 7}},
+		ir.RuntimeDomain + ".EmbedLayerNormalization": {lower: embedLayerNorm, inputs: arity{1, 9}},
+		ir.RuntimeDomain + ".MultiHeadAttention":      {lower: multiHeadAttention, inputs: arity{1, 10}},
+		ir.RuntimeDomain + ".RotaryEmbedding":         {lower: runtimeRotaryEmbedding, inputs: arity{4, 4}},
 	}
 	maps.Copy(operators, quantizedOperators)
 }

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
@@ -49,11 +50,7 @@ func (l *lowerer) nameAxes(t *tensor, names []string) {
 	}
 }
 
-func inOutput(name string, f func()) {
-	if err := fail.Catch(f); err != nil {
-		panic(fail.Invalid("output %.80q: %w", name, err))
-	}
-}
+func inOutput(name string, f func()) { fail.Within(fmt.Sprintf("output %.80q", name), f) }
 
 // returned returns what a row gets of an output. A tensor without rows, such as
 // a version number, is repeated in each. The items of a sequence lie side by side.

@@ -87,7 +87,7 @@ func (l *lowerer) broadcastable(g grid, x *tensor) (scale, zero *tensor) {
 		case g.block > 0:
 			return l.take(t, g.axis, walk{x.Length(g.axis), func(i int) int { return i / g.block }}, x.Shape[g.axis])
 		}
-		return t.reshaped(append(sym.Shape{sym.Fixed(t.Width)}, sym.Shape{}.Padded(x.Rank()-g.axis-1)...))
+		return t.column(x.Rank() - g.axis)
 	}
 	return shaped(g.scale), shaped(g.zero)
 }

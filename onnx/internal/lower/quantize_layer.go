@@ -73,11 +73,6 @@ func (l *lowerer) steps(r rounding) graph.Value {
 	return l.apply(r.limits.clip(), l.apply(round, l.quotient(r.source, l.literal(r.scale))))
 }
 
-// limitedBy returns the values of a after they are clipped to b.
-func (a interval) limitedBy(b interval) interval {
-	return interval{min(max(a.lo, b.lo), b.hi), min(max(a.hi, b.lo), b.hi)}
-}
-
 // rounding returns the rounding of x, from as far back as gives the same steps:
 // a ReLU or a Clip only narrows the limits, and so does an earlier rounding to the same scale.
 func (l *lowerer) rounding(x graph.Value, scale float64, limits interval) rounding {

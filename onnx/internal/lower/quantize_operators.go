@@ -18,7 +18,7 @@ var quantizedOperators = map[string]operator{
 	"DynamicQuantizeLinear": {lower: dynamicQuantizeLinear, inputs: unary},
 	"MatMulInteger":         {lower: matMulInteger, inputs: arity{2, 4}},
 
-	runtimeDomain + ".MatMulNBits": {lower: matMulNBits, inputs: arity{3, 6}},
+	ir.RuntimeDomain + ".MatMulNBits": {lower: matMulNBits, inputs: arity{3, 6}},
 }
 
 func quantizeLinear(c *call) *tensor {
@@ -134,7 +134,7 @@ func dynamicQuantizeLinear(c *call) *tensor {
 // floats, in pieces so short that their sums are exact.
 func matMulInteger(c *call) *tensor {
 	const piece = 256 // × 255 × 255 is below 2²⁴
-	centered := func(i int, zeroShape sym.Shape) *tensor {
+	centered := func(i int, zeroRank int) *tensor {
 		t := c.in[i]
 		if !t.elem.IsInteger() || t.elem.Bits() != 8 || t.Rank() == 0 {
 			panic(fail.Invalid("it takes matrices of 8-bit integers, not %v of shape %v", t.elem, t.Shape))
@@ -144,11 +144,11 @@ func matMulInteger(c *call) *tensor {
 			return t
 		}
 		if zero.Rank() == 1 && zero.Width > 1 {
-			zero = zero.reshaped(append(sym.Shape{zero.Shape[0]}, zeroShape...))
+			zero = zero.column(zeroRank)
 		}
 		return c.arithmetic(graph.Sub, t, c.convert(zero, ir.Float32))
 	}
-	a, b := centered(0, sym.Shape{sym.One}), centered(1, nil) // A list of zero points is for rows, or for columns.
+	a, b := centered(0, 2), centered(1, 1) // A list of zero points is for rows, or for columns.
 	inner := a.Length(a.Rank() - 1)
 	if other := b.Length(max(b.Rank()-2, 0)); other != inner {
 		panic(fail.Invalid("weights for %d inputs follow %d values", other, inner))

@@ -42,21 +42,11 @@ func Select(m *ir.Model, names []string) (*ir.Model, error) {
 // missingOperators is the refusal that lists the unknown operators of g and of its subgraphs.
 func missingOperators(g *ir.Graph, selectable []string) *ir.UnsupportedError {
 	unknown, random := map[string]bool{}, true
-	var visit func(g *ir.Graph)
-	visit = func(g *ir.Graph) {
-		for i := range g.Nodes {
-			n := &g.Nodes[i]
-			if _, known := findOperator(n); !known {
-				unknown[printableName(n)], random = true, random && slices.Contains(randomOperators, n.Op)
-			}
-			for _, a := range n.Attributes {
-				if a.Graph != nil {
-					visit(a.Graph)
-				}
-			}
+	for _, n := range allNodes(g) {
+		if _, known := findOperator(n); !known {
+			unknown[printableName(n)], random = true, random && slices.Contains(randomOperators, n.Op)
 		}
 	}
-	visit(g)
 	refusal := &ir.UnsupportedError{Operators: slices.Sorted(maps.Keys(unknown)), Selectable: selectable}
 	if random {
 		refusal.Reason = "a network's results cannot be random"
@@ -94,7 +84,7 @@ func markLacking(g *ir.Graph, lacking map[string]bool) bool {
 		n := &g.Nodes[i]
 		_, known := findOperator(n)
 		lacks := !known || slices.ContainsFunc(n.Inputs, func(name string) bool { return name != "" && lacking[name] }) ||
-			slices.ContainsFunc(n.Attributes, func(a ir.Attribute) bool { return a.Graph != nil && markLacking(a.Graph, lacking) })
+			slices.ContainsFunc(n.Subgraphs(), func(inner *ir.Graph) bool { return markLacking(inner, lacking) })
 		for _, name := range n.Outputs {
 			lacking[name] = lacks
 		}
@@ -109,8 +99,16 @@ func printableName(n *ir.Node) string {
 
 // hasOperator reports whether g or one of its subgraphs has one of some operators.
 func hasOperator(g *ir.Graph, ops ...string) bool {
-	return slices.ContainsFunc(g.Nodes, func(n ir.Node) bool {
-		return slices.Contains(ops, n.Op) ||
-			slices.ContainsFunc(n.Attributes, func(a ir.Attribute) bool { return a.Graph != nil && hasOperator(a.Graph, ops...) })
-	})
+	return slices.ContainsFunc(allNodes(g), func(n *ir.Node) bool { return slices.Contains(ops, n.Op) })
+}
+
+// allNodes lists the nodes of g and of its subgraphs.
+func allNodes(g *ir.Graph) (nodes []*ir.Node) {
+	for i := range g.Nodes {
+		nodes = append(nodes, &g.Nodes[i])
+		for _, inner := range g.Nodes[i].Subgraphs() {
+			nodes = append(nodes, allNodes(inner)...)
+		}
+	}
+	return nodes
 }

@@ -85,6 +85,11 @@ func (l *lowerer) checkBuilder() {
 // with returns a tensor like t that has another value.
 func (l *lowerer) with(t *tensor, v graph.Value) *tensor { return l.computed(t.elem, t.Placement, v) }
 
+// moved returns a tensor whose value v holds elements of t, and so has its type and its bounds.
+func (l *lowerer) moved(t *tensor, p sym.Placement, v graph.Value) *tensor {
+	return l.computed(t.elem, p, v).bounded(t.span())
+}
+
 func (t *tensor) describe() string {
 	if !t.isConstant() || t.stored.name == "" {
 		return "a constant"
@@ -109,6 +114,26 @@ func checkAlike(tensors ...*tensor) {
 	}
 }
 
+func checkNotEmpty(t *tensor) {
+	if t.IsEmpty() {
+		panic(fail.Unsupported("it is not supported on an empty tensor"))
+	}
+}
+
+func checkRank(t *tensor, rank int, what string) {
+	if t.Rank() != rank {
+		panic(fail.Invalid("%s of shape %v must have %d axes", what, t.Shape, rank))
+	}
+}
+
+func checkBooleans(tensors ...*tensor) {
+	for _, t := range tensors {
+		if t.elem != ir.Bool {
+			panic(fail.Invalid("its condition is not boolean"))
+		}
+	}
+}
+
 func checkIntegers(t *tensor) {
 	if !t.elem.IsInteger() {
 		panic(fail.Invalid("indices or sizes are %v, not integers", t.elem))
@@ -117,6 +142,11 @@ func checkIntegers(t *tensor) {
 
 func allConstant(tensors ...*tensor) bool {
 	return !slices.ContainsFunc(tensors, func(t *tensor) bool { return t != nil && !t.isConstant() })
+}
+
+// column returns a vector as [n,1,…,1] of some rank, to be broadcast along the axes after its own.
+func (t *tensor) column(rank int) *tensor {
+	return t.reshaped(append(sym.Shape{t.Shape.Size()}, sym.Ones(rank-1)...))
 }
 
 func (t *tensor) unsqueezed(axis int) *tensor {

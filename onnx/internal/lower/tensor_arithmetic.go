@@ -56,7 +56,7 @@ func (l *lowerer) arithmetic(op graph.Operator, a, b *tensor) *tensor {
 	if op == graph.Add || op == graph.Mul {
 		a, b = l.trainedAfterLayer(op, a, b), l.trainedAfterLayer(op, b, a)
 	}
-	return l.elementwise(a.elem, func(v ...graph.Value) graph.Value { return l.Combine(op, v[0], v[1]) }, operand{a, graph.Float}, operand{b, graph.Float})
+	return l.combined(a.elem, op, a, b, graph.Float)
 }
 
 // savedWeights shifts or scales each row of a matrix, as a saved file does to its integer weights, and is nil
@@ -138,7 +138,7 @@ func (l *lowerer) integerArithmetic(op graph.Operator, a, b *tensor) *tensor {
 	if !orders && (divides || givesNegativeZero || !spanOf(a, b).union(span).within(small)) {
 		as = graph.Int
 	}
-	y := l.elementwise(a.elem, func(v ...graph.Value) graph.Value { return l.Combine(op, v[0], v[1]) }, operand{a, as}, operand{b, as})
+	y := l.combined(a.elem, op, a, b, as)
 	return l.wrapped(y.bounded(span))
 }
 
@@ -147,7 +147,7 @@ func (l *lowerer) signFlipped(t *tensor) *tensor {
 	return l.integerArithmetic(graph.Add, t.typed(ir.Int64), intConstant(nil, sym.Int{N: math.MinInt64}))
 }
 
-// wrapped brings computed integers into the range of their type, as a cast in C does.
+// wrapped brings computed integers into the range of their type, as a cast in C does. Any other tensor stays as it is.
 func (l *lowerer) wrapped(t *tensor) *tensor {
 	limits := rangeOf(t.elem)
 	if t.isConstant() || t.elem.Bits() == 64 || t.bounds.within(limits) {

@@ -15,12 +15,6 @@ import (
 
 const headAxis, stepAxis, keyAxis = 1, 2, 3
 
-func checkRank(t *tensor, rank int, what string) {
-	if t.Rank() != rank {
-		panic(fail.Invalid("%s of shape %v must have %d axes", what, t.Shape, rank))
-	}
-}
-
 // cutLast returns x with its last axis cut into so many equal parts.
 func (x *tensor) cutLast(parts int64) *tensor {
 	last := x.Rank() - 1
@@ -106,14 +100,6 @@ func (l *lowerer) atMost(x *tensor, limit int64) *tensor {
 // maskBias returns what to add to scores: 0 where a key is allowed, and a number elsewhere.
 func (l *lowerer) maskBias(scores, allowed *tensor, elsewhere float64) *tensor {
 	return l.where(allowed, scalarLike(scores, 0), scalarLike(scores, elsewhere))
-}
-
-// attentionWeights is the softmax of scores.
-func (l *lowerer) attentionWeights(scores *tensor) *tensor {
-	if scores.isOpen(keyAxis) {
-		return l.softmaxOfSteps(scores, keyAxis, false)
-	}
-	return l.inGroups(scores, []int{keyAxis}, func(x graph.Value, keys int) graph.Value { return l.Apply(graph.Named("softmax"), x, keys) })
 }
 
 // A rotation turns pairs of the elements of each head by angles that depend on the step.

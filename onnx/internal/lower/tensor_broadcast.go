@@ -90,7 +90,7 @@ func (l *lowerer) forOneRow(x *tensor, out sym.Placement) *tensor {
 	if !x.isConstant() || !x.repeatsEvery(1, x.Width) || x.hasRowNumbers() {
 		panic(sym.MixesRows)
 	}
-	return l.elements(x, sym.Whole(sym.Shape{}.Padded(out.Rank())), []int{0})
+	return l.elements(x, sym.Whole(sym.Ones(out.Rank())), []int{0})
 }
 
 // sameForEachRow cuts one row from a constant that an exporter has spelled out for a fixed batch: [1,2] of [[1,2],[1,2]].
@@ -183,6 +183,11 @@ func (l *lowerer) elementwise(elem ir.Type, f func(v ...graph.Value) graph.Value
 		}
 	}
 	return l.computed(elem, out, f(values...))
+}
+
+// combined is elementwise for one operator of the graph, on values of the given type.
+func (l *lowerer) combined(elem ir.Type, op graph.Operator, a, b *tensor, as graph.Type) *tensor {
+	return l.elementwise(elem, func(v ...graph.Value) graph.Value { return l.Combine(op, v[0], v[1]) }, operand{a, as}, operand{b, as})
 }
 
 // eachInteger is elementwise for constants of integers.

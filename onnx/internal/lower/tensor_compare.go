@@ -33,7 +33,7 @@ func (l *lowerer) compare(op graph.Operator, a, b *tensor) *tensor {
 			op = keepingNaN[op]
 		}
 	}
-	return l.elementwise(ir.Bool, func(v ...graph.Value) graph.Value { return l.Combine(op, v[0], v[1]) }, operand{a, as}, operand{b, as})
+	return l.combined(ir.Bool, op, a, b, as)
 }
 
 // narrowedFor returns x as floats that compare with some small constants as it does, where each of its
@@ -70,14 +70,6 @@ func (l *lowerer) equalTexts(a, b *tensor) *tensor {
 		positions[i] = sym.Fixed(first[text])
 	}
 	return l.compare(graph.IsEqual, l.encode(b, a, false), intConstant(nil, positions...).placed(b.Placement))
-}
-
-func checkBooleans(tensors ...*tensor) {
-	for _, t := range tensors {
-		if t.elem != ir.Bool {
-			panic(fail.Invalid("its condition is not boolean"))
-		}
-	}
 }
 
 func (l *lowerer) not(x *tensor) *tensor { return l.compare(graph.IsEqual, x, scalarLike(x, 0)) }

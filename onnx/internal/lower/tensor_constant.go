@@ -98,8 +98,12 @@ func intConstant(s sym.Shape, values ...sym.Int) *tensor {
 	return &tensor{elem: ir.Int64, Placement: sym.Whole(s), stored: &constant{format: ir.Int64, ints: values}}
 }
 
-func textConstant(s sym.Shape, values ...string) *tensor {
-	return &tensor{elem: ir.String, Placement: sym.Whole(s), stored: &constant{format: ir.String, texts: values}}
+func intVector(values ...sym.Int) *tensor {
+	return intConstant(sym.Shape{sym.Fixed(len(values))}, values...)
+}
+
+func textVector(values ...string) *tensor {
+	return &tensor{elem: ir.String, Placement: sym.Whole(sym.Shape{sym.Fixed(len(values))}), stored: &constant{format: ir.String, texts: values}}
 }
 
 func empty(elem ir.Type, s sym.Shape) *tensor {
@@ -121,7 +125,7 @@ func (l *lowerer) counting(count int, first, step int64) *tensor {
 	for i := range values {
 		values[i].N = first + int64(i)*step
 	}
-	return intConstant(sym.Shape{sym.Fixed(count)}, values...)
+	return intVector(values...)
 }
 
 // storedConstant copies no elements, and gives a loop the same constant each time round.

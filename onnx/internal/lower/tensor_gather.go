@@ -73,7 +73,7 @@ func (l *lowerer) lookup(table, ids *tensor) *tensor {
 	out.Shape = append(slices.Clone(out.Shape), sym.One)
 	out = out.Replaced(ids.Rank(), table.Shape[1:]...)
 	found := l.Lookup(parameter, l.row(ids, commonType(ids)))
-	return l.computed(table.elem, out, found).bounded(table.spanIfWhole())
+	return l.moved(table, out, found)
 }
 
 // tableRole takes initializers for embeddings. A table with an infinity is one of
@@ -120,7 +120,7 @@ func (l *lowerer) pick(x *tensor, axis int, at *tensor) *tensor {
 	group := x.Length(x.Rank() - 1)
 	if !at.isConstant() || at.hasLengths() {
 		picked := l.Pick(l.row(x, commonType(x)), l.row(at, commonType(at)), group)
-		return l.moveBack(l.computed(x.elem, at.Placement, picked).bounded(x.spanIfWhole()), axis)
+		return l.moveBack(l.moved(x, at.Placement, picked), axis)
 	}
 	columns, each := l.resolved(at, group), at.Width/(x.Width/group)
 	for i := range columns {

@@ -79,12 +79,40 @@ func withoutOverflow(op graph.Operator, x, z int64) (result int64, fits bool) {
 	}
 }
 
-// span returns the values that the elements of an integer or boolean tensor can take.
+// repeated returns the values that op can make of up to count values in a.
+func (a interval) repeated(op graph.Operator, count int) interval {
+	switch {
+	case op == graph.Add:
+		return a.combined(graph.Mul, interval{1, int64(count)})
+	case op == graph.Mul && !a.within(truth):
+		return anyInteger
+	}
+	return a
+}
+
+// limitedBy returns the values of a after they are clipped to b.
+func (a interval) limitedBy(b interval) interval {
+	return interval{min(max(a.lo, b.lo), b.hi), min(max(a.hi, b.lo), b.hi)}
+}
+
+// span returns the values that the elements of an integer or boolean tensor can take, and anyInteger for any other.
 func (t *tensor) span() interval {
-	if !t.isConstant() || t.IsEmpty() {
+	switch {
+	case !t.isWhole():
+		return anyInteger
+	case !t.isConstant() || t.IsEmpty():
 		return t.bounds
 	}
 	return t.summary().span
+}
+
+// spanOf returns the values that any of the tensors can take, if they are integers.
+func spanOf(tensors ...*tensor) interval {
+	span := tensors[0].span()
+	for _, t := range tensors[1:] {
+		span = span.union(t.span())
+	}
+	return span
 }
 
 func (t *tensor) bounded(span interval) *tensor {
@@ -97,14 +125,3 @@ func (t *tensor) bounded(span interval) *tensor {
 func (t *tensor) mayExceedInt64() bool { return t.elem == ir.Uint64 && t.span().lo < 0 }
 
 var exceedsInt64 = fail.Unsupported("a uint64 may reach 2⁶³ here, and integers are exact only within int64")
-
-// repeated returns the values that op can make of up to count values in a.
-func (a interval) repeated(op graph.Operator, count int) interval {
-	switch {
-	case op == graph.Add:
-		return a.combined(graph.Mul, interval{1, int64(count)})
-	case op == graph.Mul && !a.within(truth):
-		return anyInteger
-	}
-	return a
-}

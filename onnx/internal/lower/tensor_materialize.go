@@ -13,15 +13,14 @@ import (
 // of NaN then gives NaN, where a conversion would fail the call. And integers
 // that are cast to float64 stay integers, in case they are only cast back.
 func (l *lowerer) materialize(t *tensor, as graph.Type) *tensor {
+	checkNotEmpty(t)
 	switch {
-	case t.IsEmpty():
-		panic(fail.Unsupported("it is not supported on an empty tensor"))
 	case (t.elem == ir.String) != (as == graph.Text):
 		panic(fail.Unsupported("text can be moved, compared with constants and encoded, but is no number"))
 	case t.hasLengths():
-		return l.with(t, l.Convert(l.lengthValues(t), as)).bounded(t.spanIfWhole())
+		return l.with(t, l.Convert(l.lengthValues(t), as)).bounded(t.span())
 	case t.isConstant():
-		return l.with(t, l.constantRow(t, as)).bounded(t.spanIfWhole())
+		return l.with(t, l.constantRow(t, as)).bounded(t.span())
 	case t.value.Type() == as:
 		return t
 	case t.elem == ir.Float64 && l.isFloat32():
@@ -32,13 +31,6 @@ func (l *lowerer) materialize(t *tensor, as graph.Type) *tensor {
 
 // ErrNeedsFloat64 is the refusal of a model that can be lowered in float64 alone.
 var ErrNeedsFloat64 = ir.Unsupported("it computes in float64 with integers that float32 cannot hold: load the model as float64")
-
-func (t *tensor) spanIfWhole() interval {
-	if t.isWhole() {
-		return t.span()
-	}
-	return anyInteger
-}
 
 // commonType returns a type that holds each of the tensors exactly.
 func commonType(tensors ...*tensor) graph.Type {
@@ -53,15 +45,6 @@ func commonType(tensors ...*tensor) graph.Type {
 		}
 	}
 	return graph.Float
-}
-
-// spanOf returns the values that any of the tensors can take, if they are integers.
-func spanOf(tensors ...*tensor) interval {
-	span := tensors[0].spanIfWhole()
-	for _, t := range tensors[1:] {
-		span = span.union(t.spanIfWhole())
-	}
-	return span
 }
 
 // row returns t's value as the given type, with every element spelled out.

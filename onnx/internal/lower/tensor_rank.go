@@ -17,7 +17,7 @@ func (l *lowerer) best(x *tensor, k int) (values, indices *tensor) {
 		return l.bestIntegers(x, k)
 	}
 	both := l.computed(x.elem, x.Replaced(last, sym.Fixed(2*k)), l.TopK(l.row(x, graph.Float), group, k))
-	return l.part(both, last, 0, k).bounded(x.spanIfWhole()), l.part(both, last, k, k).typed(ir.Int64).bounded(interval{0, int64(group - 1)})
+	return l.part(both, last, 0, k).bounded(x.span()), l.part(both, last, k, k).typed(ir.Int64).bounded(interval{0, int64(group - 1)})
 }
 
 // bestIntegers is best for integers that floats cannot tell apart. It ranks each by how many it is greater than.

@@ -143,6 +143,11 @@ func (l *lowerer) transpose(x *tensor, order []int) *tensor {
 	return l.rearrange(x, x.Permuted(order), walks...)
 }
 
+// moveFirst moves one axis of x to the front.
+func (l *lowerer) moveFirst(x *tensor, axis int) *tensor {
+	return l.transpose(x, slices.Insert(slices.Delete(x.Shape.AxesFrom(0), axis, axis+1), 0, axis))
+}
+
 // moveLast moves one axis of x to the end.
 func (l *lowerer) moveLast(x *tensor, axis int) *tensor {
 	return l.transpose(x, x.Shape.LastOrder(axis))

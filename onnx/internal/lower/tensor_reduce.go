@@ -8,8 +8,8 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
-// reducerSteps are the operators that the reductions repeat.
-var reducerSteps = map[graph.Reduction]graph.Operator{graph.Sum: graph.Add, graph.Mean: graph.Add, graph.Largest: graph.Max, graph.ProductOf: graph.Mul}
+// repeatedOperators are the operators that the reductions repeat.
+var repeatedOperators = map[graph.Reduction]graph.Operator{graph.Sum: graph.Add, graph.Mean: graph.Add, graph.Largest: graph.Max, graph.ProductOf: graph.Mul}
 
 // reduce applies one of the graph's reductions to sorted axes.
 func (l *lowerer) reduce(r graph.Reduction, x *tensor, axes []int) *tensor {
@@ -33,28 +33,25 @@ func (l *lowerer) reduce(r graph.Reduction, x *tensor, axes []int) *tensor {
 	if x.isConstant() && x.isWhole() && x.Width == group && r != graph.Mean && group <= ir.MaxRank {
 		total := l.part(x, 1, 0, 1) // This is shape arithmetic, which may have unknowns.
 		for i := 1; i < group; i++ {
-			total = l.arithmetic(reducerSteps[r], total, l.part(x, 1, i, 1))
+			total = l.arithmetic(repeatedOperators[r], total, l.part(x, 1, i, 1))
 		}
 		return total.reshaped(out)
 	}
-	as, span := graph.Float, anyInteger
-	if x.isWhole() {
-		as, span = reducedIntegers(r, x, group)
-	}
+	as, span := reducedType(r, x, group)
 	row := l.row(x, as)
 	y := l.computed(x.elem, x.Replaced(1, sym.One), l.Reduce(r, row, group, int(x.View().Dims[2].N))).bounded(span)
-	if x.isWhole() {
-		y = l.wrapped(y)
-	}
-	return y.reshaped(out)
+	return l.wrapped(y).reshaped(out)
 }
 
-// reducedIntegers returns the type in which integers are reduced exactly, and the values that the result can take.
-func reducedIntegers(r graph.Reduction, x *tensor, group int) (graph.Type, interval) {
+// reducedType returns the type in which to reduce x, which is exact for integers, and the values that the result can take.
+func reducedType(r graph.Reduction, x *tensor, group int) (graph.Type, interval) {
+	if !x.isWhole() {
+		return graph.Float, anyInteger
+	}
 	if x.mayExceedInt64() && (r == graph.Mean || r == graph.Largest) {
 		panic(exceedsInt64)
 	}
-	span := x.span().repeated(reducerSteps[r], group)
+	span := x.span().repeated(repeatedOperators[r], group)
 	if r == graph.Mean || r != graph.Largest && !span.within(small) {
 		return graph.Int, span
 	}

@@ -54,7 +54,7 @@ func (l *lowerer) windows(x *tensor, slides []slide) *tensor {
 			x = l.windowsInRow(x, axis, s.padded(x.Length(axis)))
 		}
 		// The taps of earlier axes come first, as in a kernel.
-		x = l.transpose(x, append([]int{1, 0}, x.Shape.AxesFrom(2)...))
+		x = l.moveFirst(x, 1)
 		x = x.reshaped(slices.Concat(sym.Shape{x.Shape[:2].Size()}, x.Shape[2:]).Checked())
 	}
 	return x
@@ -130,7 +130,7 @@ func (l *lowerer) windowsInRow(x *tensor, axis int, s slide) *tensor {
 		}
 		return length // the padding
 	}}, sym.Fixed(s.Size), sym.Fixed(count))
-	return l.transpose(x, slices.Insert(slices.Delete(x.Shape.AxesFrom(0), axis, axis+1), 0, axis))
+	return l.moveFirst(x, axis)
 }
 
 func (s slide) checkFits(length int) {

@@ -55,12 +55,11 @@ func (l *lowerer) stepsAlong(x *tensor, axis int) *tensor {
 		panic(sym.MixesRows)
 	case x.HasRows():
 		panic(fail.With(onlyForOneBatch{sym.ErrMixesRows}))
-	case x.IsEmpty():
-		panic(fail.Unsupported("it is not supported on an empty tensor"))
 	}
+	checkNotEmpty(x)
 	fixed := l.FixedAxis(x.Length(axis))
 	v := l.asSteps(l.row(x, commonType(x)), fixed, x.Shape[:axis].Count())
-	return l.computed(x.elem, x.Resized(axis, sym.Length(fixed)), v).bounded(x.spanIfWhole())
+	return l.moved(x, x.Resized(axis, sym.Length(fixed)), v)
 }
 
 // alongAxis returns a tensor like x in which one axis has the steps of v, or is of size 1 if v is one for each row.
@@ -70,7 +69,7 @@ func (l *lowerer) alongAxis(x *tensor, axis int, v graph.Value) *tensor {
 	if !v.Domain().IsRow() {
 		size = sym.Length(v.Domain().Inner)
 	}
-	y := l.computed(x.elem, x.Resized(axis, size), v).bounded(x.spanIfWhole())
+	y := l.moved(x, x.Resized(axis, size), v)
 	if l.resolve(size) == sym.One {
 		return l.flattened(y) // An axis of size 1 broadcasts, so it must be a number.
 	}
@@ -112,7 +111,7 @@ func (l *lowerer) flattened(t *tensor) *tensor {
 	if fixed := l.FixedAxis(steps); fixed != cut.Axis {
 		v = l.TakeSteps(v, l.Positions(fixed, graph.Int))
 	}
-	return l.computed(t.elem, sym.Whole(out.Checked()), l.AsRow(v, cut.Outer)).bounded(t.spanIfWhole())
+	return l.moved(t, sym.Whole(out.Checked()), l.AsRow(v, cut.Outer))
 }
 
 // flattenedPairs is [lowerer.flattened] for two fixed axes with no other between them.
@@ -124,7 +123,7 @@ func (l *lowerer) flattenedPairs(t *tensor) *tensor {
 	if !out.Size().IsFixed() || t.Steps[0].Outer != t.Steps[1].Outer {
 		return t
 	}
-	return l.computed(t.elem, sym.Whole(out.Checked()), l.AsRow(l.eachStep(t, commonType(t)), t.Steps[0].Outer)).bounded(t.spanIfWhole())
+	return l.moved(t, sym.Whole(out.Checked()), l.AsRow(l.eachStep(t, commonType(t)), t.Steps[0].Outer))
 }
 
 // takeSteps is [lowerer.gather] along an open axis.
@@ -139,7 +138,7 @@ func (l *lowerer) takeSteps(x *tensor, axis int, indices *tensor) *tensor {
 	}
 	taken := l.TakeSteps(l.eachStep(x, commonType(x)), l.row(indices, as))
 	rank, others := indices.Rank(), x.Shape.Replaced(axis)
-	y := l.computed(x.elem, indices.unsqueezed(rank).Replaced(rank, others...), taken).bounded(x.spanIfWhole())
+	y := l.moved(x, indices.unsqueezed(rank).Replaced(rank, others...), taken)
 	all := y.Shape.AxesFrom(0)
 	return l.transpose(y, slices.Concat(all[rank:rank+axis], all[:rank], all[rank+axis:]))
 }
@@ -154,7 +153,7 @@ func (l *lowerer) pickSteps(x *tensor, axis int, at *tensor) *tensor {
 	if at.Shape[axis].HasAxes() {
 		at = l.stepsAlong(at, axis)
 	}
-	at = l.transpose(at, slices.Insert(slices.Delete(at.Shape.AxesFrom(0), axis, axis+1), 0, axis))
+	at = l.moveFirst(at, axis)
 	// Each position takes a whole step, and keeps its own element of it. Where a
 	// position is repeated for all the elements, as after Expand, one step serves them all.
 	positions, copies := l.materialize(at, commonType(at)).value, 1
@@ -167,7 +166,7 @@ func (l *lowerer) pickSteps(x *tensor, axis int, at *tensor) *tensor {
 		columns[i] = (i*copies/x.Width)*x.Width + i%x.Width
 	}
 	picked := l.Gather(l.TakeSteps(l.eachStep(l.stepsAlong(x, axis), commonType(x)), positions), columns)
-	y := l.computed(x.elem, at.Placement, picked).bounded(x.spanIfWhole())
+	y := l.moved(x, at.Placement, picked)
 	return l.transpose(y, slices.Insert(y.Shape.AxesFrom(1), axis, 0))
 }
 
@@ -192,10 +191,7 @@ func (l *lowerer) joinSteps(axis int, parts []*tensor) *tensor {
 func (l *lowerer) shifted(x *tensor, axis, before, after int, fill float64) *tensor {
 	x = l.stepsAlong(x, axis)
 	y := l.alongAxis(x, axis, l.Window(l.eachStep(x, commonType(x)), graph.Sliding{Size: 1, Stride: 1, Dilation: 1, Before: before, After: after, Fill: fill}))
-	if x.isWhole() {
-		return y.bounded(x.span().union(interval{int64(fill), int64(fill)}))
-	}
-	return y
+	return y.bounded(x.span().union(interval{int64(fill), int64(fill)}))
 }
 
 // backwards returns x with the steps of an open axis from last to first.
@@ -205,15 +201,9 @@ func (l *lowerer) backwards(x *tensor, axis int) *tensor {
 
 // runningSum is CumSum along an open axis.
 func (l *lowerer) runningSum(x *tensor, axis int) *tensor {
-	as, span := graph.Float, anyInteger
-	if x = l.stepsAlong(x, axis); x.isWhole() {
-		as, span = reducedIntegers(graph.Sum, x, graph.MaxSteps)
-	}
-	y := l.with(x, l.RunningSum(l.eachStep(x, as)))
-	if x.isWhole() {
-		return l.wrapped(y.bounded(span))
-	}
-	return y
+	x = l.stepsAlong(x, axis)
+	as, span := reducedType(graph.Sum, x, graph.MaxSteps)
+	return l.wrapped(l.with(x, l.RunningSum(l.eachStep(x, as))).bounded(span))
 }
 
 // reduceSteps is [lowerer.reduce] where some of the axes are open.
@@ -222,46 +212,32 @@ func (l *lowerer) reduceSteps(r graph.Reduction, x *tensor, axes []int) *tensor 
 	if r == graph.Mean && x.isWhole() { // a mean of means would be rounded twice
 		return l.arithmetic(graph.Div, l.reduceSteps(graph.Sum, x, axes), intConstant(nil, l.resolve(x.Shape.Pick(axes).Size())).typed(x.elem))
 	}
-	step := l.reduce(r, l.computed(x.elem, x.ownRow().Placement, l.eachStep(x, commonType(x))).bounded(x.spanIfWhole()), axes)
+	step := l.reduce(r, l.moved(x, x.ownRow().Placement, l.eachStep(x, commonType(x))), axes)
 	sites := x.Sites()
 	for i, site := range slices.Backward(x.Sites()) {
 		if !slices.Contains(axes, site.Dim) {
 			continue
 		}
-		as, span := graph.Float, anyInteger
-		if step.isWhole() {
-			as, span = reducedIntegers(r, step, graph.MaxSteps)
-		}
+		as, span := reducedType(r, step, graph.MaxSteps)
 		v := l.row(step, as)
 		if i < len(sites)-1 {
 			v = l.Swap(v)
 		}
 		step, sites = l.with(step, l.ReduceSteps(r, v)), slices.Delete(sites, i, i+1)
-		if step.isWhole() {
-			step = l.wrapped(step.bounded(span.union(interval{})))
-		}
+		step = l.wrapped(step.bounded(span.union(interval{}))) // A row may have no steps.
 	}
 	return step.placed(sym.WithSites(out, sites))
 }
 
-// softmaxSteps is the softmax along an axis that is an open one and nothing else.
-func (l *lowerer) softmaxSteps(x *tensor, axis int) *tensor {
-	v := l.eachStep(x, graph.Float)
-	if sites := x.Sites(); sites[len(sites)-1].Dim != axis {
-		return l.with(x, l.Swap(l.SoftmaxSteps(l.Swap(v))))
-	}
-	return l.with(x, l.SoftmaxSteps(v))
-}
-
 // firstLargest returns where the first largest element lies along an open axis, or the last.
 func (l *lowerer) firstLargest(x *tensor, axis int, last bool) *tensor {
-	positions := l.positionsUpTo(x.Shape[axis])
-	positions = positions.reshaped(append(positions.Shape, sym.Shape{}.Padded(x.Rank()-1-axis)...))
+	positions := l.positionsUpTo(x.Shape[axis]).column(x.Rank() - axis)
 	// The comparison keeps NaN, so that a row with one has no position.
-	as := commonType(x)
-	isLargest := l.elementwise(positions.elem, func(v ...graph.Value) graph.Value { return l.Combine(graph.Equal, v[0], v[1]) },
-		operand{x, as}, operand{l.reduce(graph.Largest, x, []int{axis}), as})
-	sign := map[bool]float64{true: 1, false: -1}[last]
+	isLargest := l.combined(positions.elem, graph.Equal, x, l.reduce(graph.Largest, x, []int{axis}), commonType(x))
+	sign := -1.0 // so that the first position is the largest
+	if last {
+		sign = 1
+	}
 	candidates := l.elementwise(positions.elem, func(v ...graph.Value) graph.Value {
 		return l.Select(v[0], l.by(graph.Mul, v[1], sign), l.literal(float64(small.lo)))
 	}, operand{isLargest, graph.Float}, operand{positions, graph.Float})

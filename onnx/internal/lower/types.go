@@ -48,7 +48,7 @@ var knownTypes = []struct {
 // checkKnownType refuses a type that an operator can only have gained after the last opset that has been read.
 func (c *call) checkKnownType(n *ir.Node) {
 	opset, newest := c.model.Opsets[n.Domain], int64(upgrade.Newest)
-	if n.Domain == mlDomain {
+	if n.Domain == ir.MLDomain {
 		newest = upgrade.NewestML
 	}
 	if opset <= newest || len(c.in) == 0 {

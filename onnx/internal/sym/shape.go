@@ -21,6 +21,9 @@ func FixedShape(dims []int64) Shape {
 	return s
 }
 
+// Ones returns a shape of one element.
+func Ones(rank int) Shape { return slices.Repeat(Shape{One}, rank) }
+
 // Checked returns s if a tensor can have it: it is within the limits of package ir, and each row
 // adds as many elements to it. [2N,3] passes, while [N,N] and [N+1] mix rows.
 func (s Shape) Checked() Shape {
@@ -51,12 +54,12 @@ func (s Shape) Size() Int {
 	return product
 }
 
-// Count is the size of a shape that has no dynamic axis.
+// Count is the size with 1 for each unknown: 12 for [3,4], and for [N,3,4].
 func (s Shape) Count() int { return int(s.Size().N) }
 
 // Padded returns s with axes of size 1 put in front, up to the given rank.
 func (s Shape) Padded(rank int) Shape {
-	return append(slices.Repeat(Shape{One}, max(rank-len(s), 0)), s...)
+	return append(Ones(max(rank-len(s), 0)), s...)
 }
 
 // Replaced returns s with dims in the place of one axis.

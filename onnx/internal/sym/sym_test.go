@@ -124,7 +124,7 @@ func (p Placement) labels(rows int) labelled {
 
 // randomReshape deals the factors of a shape to new axes, in any order.
 func randomReshape(r *rand.Rand, s Shape) Shape {
-	out, rest := Shape{}.Padded(1+r.IntN(4)), s.Size()
+	out, rest := Ones(1+r.IntN(4)), s.Size()
 	for _, factor := range []Int{batch, Fixed(2), Fixed(3)} {
 		for smaller, ok := rest.Over(factor); ok; smaller, ok = rest.Over(factor) {
 			axis := r.IntN(len(out))

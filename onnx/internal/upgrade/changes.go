@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"maps"
 	"math"
 	"strings"
 
@@ -57,16 +56,31 @@ var changes = map[string]map[string][]change{
 		"ScaledTanh":         {{always, fromScaled("Tanh")}},
 		"ParametricSoftplus": {{always, fromScaled("Softplus")}},
 	},
-	runtimeDomain: merged(quantizedChanges, encoderChanges),
-	mlDomain:      {"LabelEncoder": {{2, toCategoryMapper}}},
+	// ONNX Runtime's quantiser and optimiser write these.
+	ir.RuntimeDomain: {
+		"QuantizeLinear":        {{always, toStandardDomain}},
+		"DequantizeLinear":      {{always, toStandardDomain}},
+		"QLinearAdd":            {{always, fromQLinear("Add", 0, 2)}},
+		"QLinearMul":            {{always, fromQLinear("Mul", 0, 2)}},
+		"QLinearLeakyRelu":      {{always, fromQLinear("LeakyRelu", 0, 1)}},
+		"QLinearSigmoid":        {{always, fromQLinear("Sigmoid", 0, 1)}},
+		"QLinearWhere":          {{always, fromQLinear("Where", 1, 2)}},
+		"QLinearSoftmax":        {{always, fromQLinearSoftmax}},
+		"QLinearConcat":         {{always, fromQLinearConcat}},
+		"QGemm":                 {{always, fromQGemm}},
+		"DynamicQuantizeMatMul": {{always, fromDynamicQuantizeMatMul}},
+		"DynamicQuantizeLSTM":   {{always, fromDynamicQuantizeLSTM}},
+		"MatMulIntegerToFloat":  {{always, fromMatMulIntegerToFloat}},
+
+		"SkipLayerNormalization":           {{always, fromSkipped("LayerNormalization", 2)}},
+		"SkipSimplifiedLayerNormalization": {{always, fromSkipped("RMSNormalization", 1)}},
+		"QAttention":                       {{always, fromQAttention}},
+		"QEmbedLayerNormalization":         {{always, fromQEmbedLayerNormalization}},
+	},
+	ir.MLDomain: {"LabelEncoder": {{2, toCategoryMapper}}},
 }
 
-func merged(a, b map[string][]change) map[string][]change {
-	all := maps.Clone(a)
-	maps.Copy(all, b)
-	return all
-}
-
+// always is the opset of a change that applies to every version of its operator.
 const always = math.MaxInt64
 
 var (
@@ -94,6 +108,8 @@ func toInputs(names ...string) func(*edit) {
 }
 
 func renamed(op string) func(*edit) { return func(e *edit) { e.Op = op } }
+
+func toStandardDomain(e *edit) { e.Domain = "" }
 
 func defaults(attributes ...ir.Attribute) func(*edit) {
 	return func(e *edit) {
@@ -127,8 +143,7 @@ func (e *edit) startSecondAt(axis int64) {
 	}
 	covered, own := e.add("Shape", []string{e.Inputs[0]}, ir.Int("start", axis)), e.of("Shape", e.Inputs[1])
 	missing := e.of("Max", e.of("Sub", e.of("Shape", covered), e.of("Shape", own)), e.list(0))
-	ones := e.add("ConstantOfShape", []string{missing}, value(ir.IntTensor(ir.Int64, []int64{1}, 1)))
-	e.Inputs[1] = e.of("Reshape", e.Inputs[1], e.add("Concat", []string{own, ones}, ir.Int("axis", 0)))
+	e.Inputs[1] = e.of("Reshape", e.Inputs[1], e.add("Concat", []string{own, e.ones(missing)}, ir.Int("axis", 0)))
 }
 
 func toPads(e *edit) {
@@ -154,7 +169,7 @@ func toRepeats(e *edit) {
 		return
 	}
 	single := func(i int) string { return e.of("Reshape", e.integers(e.Inputs[i]), e.list(1)) }
-	ones := e.add("ConstantOfShape", []string{e.of("Shape", e.of("Shape", e.Inputs[0]))}, value(ir.IntTensor(ir.Int64, []int64{1}, 1)))
+	ones := e.ones(e.of("Shape", e.of("Shape", e.Inputs[0])))
 	e.Inputs = []string{e.Inputs[0], e.of("ScatterElements", ones, single(2), single(1))}
 }
 

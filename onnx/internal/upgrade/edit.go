@@ -66,6 +66,7 @@ func (e *edit) add(op string, inputs []string, attributes ...ir.Attribute) strin
 	return result
 }
 
+// of is add without attributes.
 func (e *edit) of(op string, inputs ...string) string { return e.add(op, inputs) }
 
 func value(t *ir.Tensor) ir.Attribute { return ir.TensorAttribute("value", t) }
@@ -77,6 +78,19 @@ func (e *edit) list(values ...int64) string {
 
 func (e *edit) scalar(v float32) string {
 	return e.add("Constant", nil, value(ir.FloatTensor(ir.Float32, nil, v)))
+}
+
+// ones returns integers of the shape that a name holds.
+func (e *edit) ones(shape string) string {
+	return e.add("ConstantOfShape", []string{shape}, value(ir.IntTensor(ir.Int64, []int64{1}, 1)))
+}
+
+// input returns input i, or "" if the node omits it.
+func (e *edit) input(i int) string {
+	if i < len(e.Inputs) {
+		return e.Inputs[i]
+	}
+	return ""
 }
 
 // setInput gives the node input i, and omits any that it lacks before that.

@@ -2,16 +2,10 @@ package upgrade
 
 import "github.com/fastforward/fastforward/onnx/internal/ir"
 
-// encoderChanges spell out the operators that ONNX Runtime writes into a transformer, where a few others say the same.
-var encoderChanges = map[string][]change{
-	"SkipLayerNormalization":           {{always, fromSkipped("LayerNormalization", 2)}},
-	"SkipSimplifiedLayerNormalization": {{always, fromSkipped("RMSNormalization", 1)}},
-	"QAttention":                       {{always, fromQAttention}},
-	"QEmbedLayerNormalization":         {{always, fromQEmbedLayerNormalization}},
-}
+// ONNX Runtime's optimiser writes these operators into a transformer. A few standard ones say the same.
 
-// fromSkipped normalises the sum of an input, a residual and a bias, which follows so many parameters.
-// The bias is added first, so that it joins the layer before.
+// fromSkipped normalises the sum of an input, a residual and a bias. Between the last two, the node has
+// the parameters of op: a scale, and perhaps a shift. The bias is added first, so that it joins the layer before.
 func fromSkipped(op string, parameters int) func(*edit) {
 	return func(e *edit) {
 		const sumOutput = 3
@@ -34,22 +28,22 @@ func fromSkipped(op string, parameters int) func(*edit) {
 	}
 }
 
-// floats returns the floats for the integers, scale and zero point that are some inputs, or "" without the first.
-func (e *edit) floats(levels, scale, zero int) string {
-	if e.input(levels) == "" {
+// floats returns the floats for an operand, or "" if the node omits it.
+func (e *edit) floats(x operand) string {
+	if x[0] == "" {
 		return ""
 	}
-	return e.add("DequantizeLinear", []string{e.input(levels), e.input(scale), e.input(zero)}, ir.Int("axis", -1))
+	return e.dequantized(x, -1)
 }
 
 func fromQAttention(e *edit) {
-	e.Op, e.Inputs = "Attention", []string{e.floats(0, 3, 6), e.floats(1, 4, 7), e.input(2), e.input(5), e.input(8)}
+	e.Op, e.Inputs = "Attention", []string{e.floats(e.operandOf(0, 3, 6)), e.floats(e.operandOf(1, 4, 7)), e.input(2), e.input(5), e.input(8)}
 }
 
 func fromQEmbedLayerNormalization(e *edit) {
 	inputs := []string{e.input(0), e.input(1)}
 	for i := range 5 { // three tables, the scale and the shift
-		inputs = append(inputs, e.floats(2+i, 8+i, 13+i))
+		inputs = append(inputs, e.floats(e.operandOf(2+i, 8+i, 13+i)))
 	}
 	e.Op, e.Inputs = "EmbedLayerNormalization", append(inputs, e.input(7))
 }

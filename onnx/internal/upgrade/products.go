@@ -43,10 +43,7 @@ func (f *productFinder) producer(name, op string, inputs int) *edit {
 	return nil
 }
 
-// castProduct returns the MatMulInteger whose result, cast to float32, has the name.
-func (f *productFinder) castProduct(name string) *edit { return f.cast(name, "MatMulInteger") }
-
-// cast is castProduct for any operator of two inputs or more.
+// cast returns the node of an operator whose result, cast to float32, has the name.
 func (f *productFinder) cast(name, op string) *edit {
 	cast := f.producer(name, "Cast", 1)
 	if cast == nil {
@@ -58,16 +55,22 @@ func (f *productFinder) cast(name, op string) *edit {
 	return f.producer(cast.Inputs[0], op, 2)
 }
 
+// factors returns the operands of a MatMulInteger or a ConvInteger, which has no scales of its own.
+func (e *edit) factors(scaleA, scaleB string) (a, b operand) {
+	return operand{e.input(0), scaleA, e.input(2)}, operand{e.input(1), scaleB, e.input(3)}
+}
+
 func (f *productFinder) rewrite(e *edit) {
 	become := func(p *edit, rowScale, weightScale string) {
 		e.Attributes = nil
-		e.product([3]string{p.input(0), rowScale, p.input(2)}, [3]string{p.input(1), weightScale, p.input(3)}, "")
+		a, b := p.factors(rowScale, weightScale)
+		e.product(a, b, "")
 	}
 	switch {
 	case e.Op == "Constant" && len(e.Attributes) == 1 && e.Attributes[0].Tensor != nil:
 		f.lists[e.Outputs[0]] = len(e.Attributes[0].Tensor.Dims) <= 1
 	case e.Op == "Cast":
-		if p := f.castProduct(e.Outputs[0]); p != nil {
+		if p := f.cast(e.Outputs[0], "MatMulInteger"); p != nil {
 			one := e.scalar(1)
 			become(p, one, one)
 		} else if conv := f.cast(e.Outputs[0], "ConvInteger"); conv != nil {
@@ -75,7 +78,7 @@ func (f *productFinder) rewrite(e *edit) {
 		}
 	case e.Op == "Mul" && len(e.Inputs) == 2:
 		// This is the product times (the scale of the row × the scale of the weights).
-		p := cmp.Or(f.castProduct(e.Inputs[0]), f.castProduct(e.Inputs[1]))
+		p := cmp.Or(f.cast(e.Inputs[0], "MatMulInteger"), f.cast(e.Inputs[1], "MatMulInteger"))
 		scales := cmp.Or(f.producer(e.Inputs[0], "Mul", 2), f.producer(e.Inputs[1], "Mul", 2))
 		if p == nil || scales == nil {
 			return

@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -21,11 +20,10 @@ func Prune(g *ir.Graph, outputs []string) ir.Graph {
 			pruned.Outputs, needed[name] = append(pruned.Outputs, v), true
 		}
 	}
-	for i := len(g.Nodes) - 1; i >= 0; i-- {
-		n := &g.Nodes[i]
+	for _, n := range slices.Backward(g.Nodes) {
 		if slices.ContainsFunc(n.Outputs, func(name string) bool { return name != "" && needed[name] }) {
-			pruned.Nodes = append(pruned.Nodes, *n)
-			markReads(n, needed)
+			pruned.Nodes = append(pruned.Nodes, n)
+			markReads(&n, needed)
 		}
 	}
 	slices.Reverse(pruned.Nodes)
@@ -45,7 +43,7 @@ func markReads(n *ir.Node, read map[string]bool) {
 	for _, name := range n.Inputs {
 		read[name] = true
 	}
-	for body := range bodies(n) {
+	for _, body := range n.Subgraphs() {
 		inner := map[string]bool{}
 		for i := range body.Nodes {
 			markReads(&body.Nodes[i], inner)
@@ -53,7 +51,7 @@ func markReads(n *ir.Node, read map[string]bool) {
 		for _, v := range body.Outputs {
 			inner[v.Name] = true
 		}
-		for name := range definitions(body) {
+		for _, name := range definitions(body) {
 			delete(inner, name)
 		}
 		for name := range inner {
@@ -62,19 +60,8 @@ func markReads(n *ir.Node, read map[string]bool) {
 	}
 }
 
-func bodies(n *ir.Node) iter.Seq[*ir.Graph] {
-	return func(yield func(*ir.Graph) bool) {
-		for _, a := range n.Attributes {
-			if a.Graph != nil && !yield(a.Graph) {
-				return
-			}
-		}
-	}
-}
-
 // definitions returns the names that g gives values to, without those inside its nodes' bodies.
-func definitions(g *ir.Graph) iter.Seq[string] {
-	var names []string
+func definitions(g *ir.Graph) (names []string) {
 	for _, v := range g.Inputs {
 		names = append(names, v.Name)
 	}
@@ -84,5 +71,5 @@ func definitions(g *ir.Graph) iter.Seq[string] {
 	for _, n := range g.Nodes {
 		names = append(names, n.Outputs...)
 	}
-	return slices.Values(names)
+	return names
 }

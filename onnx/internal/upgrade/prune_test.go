@@ -23,7 +23,7 @@ func TestPruneKeepsWhatBodiesCapture(t *testing.T) {
 		},
 	}
 	pruned := Prune(g, []string{"y", "absent"})
-	got := slices.Collect(definitions(&pruned))
+	got := definitions(&pruned)
 	want := []string{"x", "default", "default", "weight", "read", "", "returned", "", "y", ""}
 	if !slices.Equal(got, want) || len(pruned.Outputs) != 1 || pruned.Outputs[0].Name != "y" {
 		t.Errorf("got %q and outputs %v, want %q", got, pruned.Outputs, want)

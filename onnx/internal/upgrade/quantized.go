@@ -10,38 +10,27 @@ import (
 // dynamic quantisation, are rewritten here to the third: operators on floats
 // between DequantizeLinear and QuantizeLinear. The lowering finds integer layers in that.
 
-const runtimeDomain = "com.microsoft"
+// An operand names some integers, their scale and their zero point, as DequantizeLinear takes them.
+type operand [3]string
 
-// quantizedChanges are for the operators that ONNX Runtime's quantiser and optimiser write.
-var quantizedChanges = map[string][]change{
-	"QuantizeLinear":        {{always, standard}},
-	"DequantizeLinear":      {{always, standard}},
-	"QLinearAdd":            {{always, fromQLinear("Add", 0, 2)}},
-	"QLinearMul":            {{always, fromQLinear("Mul", 0, 2)}},
-	"QLinearLeakyRelu":      {{always, fromQLinear("LeakyRelu", 0, 1)}},
-	"QLinearSigmoid":        {{always, fromQLinear("Sigmoid", 0, 1)}},
-	"QLinearWhere":          {{always, fromQLinear("Where", 1, 2)}},
-	"QLinearSoftmax":        {{always, fromQLinearSoftmax}},
-	"QLinearConcat":         {{always, fromQLinearConcat}},
-	"QGemm":                 {{always, fromQGemm}},
-	"DynamicQuantizeMatMul": {{always, fromDynamicQuantizeMatMul}},
-	"DynamicQuantizeLSTM":   {{always, fromDynamicQuantizeLSTM}},
-	"MatMulIntegerToFloat":  {{always, fromMatMulIntegerToFloat}},
+// operandOf returns the operand that three of the node's inputs make.
+func (e *edit) operandOf(levels, scale, zero int) operand {
+	return operand{e.input(levels), e.input(scale), e.input(zero)}
 }
 
-func standard(e *edit) { e.Domain = "" }
+// operandAt returns the operand that is the inputs from i on.
+func (e *edit) operandAt(i int) operand { return e.operandOf(i, i+1, i+2) }
 
-// input returns input i, or "" if the node omits it.
-func (e *edit) input(i int) string {
-	if i < len(e.Inputs) {
-		return e.Inputs[i]
+func (e *edit) dequantized(x operand, axis int64) string {
+	return e.add("DequantizeLinear", x[:], ir.Int("axis", axis))
+}
+
+// withBias appends the floats for input i, if the node has it. It holds integers whose scale is that of a × b.
+func (e *edit) withBias(inputs []string, i int, a, b operand) []string {
+	if e.input(i) == "" {
+		return inputs
 	}
-	return ""
-}
-
-// dequantized returns the floats for the integers, scale and zero point that are the inputs from i on.
-func (e *edit) dequantized(i int, axis int64) string {
-	return e.add("DequantizeLinear", []string{e.input(i), e.input(i + 1), e.input(i + 2)}, ir.Int("axis", axis))
+	return append(inputs, e.of("Mul", e.of("CastLike", e.input(i), a[1]), e.of("Mul", a[1], b[1])))
 }
 
 // outputScale returns the inputs for a QuantizeLinear, from the scale at input i.
@@ -60,7 +49,7 @@ func (e *edit) onFloats(op string, plain, operands int) (outputScale []string) {
 	inputs := slices.Clone(e.Inputs[:plain])
 	for i := range operands {
 		// Scales are for the rows of a first factor, and for the columns of a second.
-		inputs = append(inputs, e.dequantized(plain+3*i, int64(min(i, 1)-2)))
+		inputs = append(inputs, e.dequantized(e.operandAt(plain+3*i), int64(min(i, 1)-2)))
 	}
 	outputScale = e.outputScale(plain+3*operands, plain)
 	e.Domain, e.Op, e.Inputs = "", op, inputs
@@ -86,42 +75,39 @@ func fromQLinearConcat(e *edit) {
 	}
 }
 
-// fromQGemm spells alpha·(A·B + C), where C counts in the steps of the product.
+// fromQGemm spells alpha·(A·B + C).
 func fromQGemm(e *edit) {
-	const a, b, c, y = 0, 3, 6, 7
+	const c, y = 6, 7
+	a, b := e.operandAt(0), e.operandAt(3)
 	transB := min(uint64(e.removeInt("transB", 0)), 1)
 	e.Attributes = append(e.Attributes, ir.Int("transB", int64(transB)))
 	if i := e.index("alpha", ir.KindFloat); i >= 0 {
 		e.Attributes = append(e.Attributes, ir.Float("beta", e.Attributes[i].Floats[0]))
 	}
-	inputs := []string{e.dequantized(a, 0), e.dequantized(b, int64(1-transB))}
-	if e.input(c) != "" {
-		inputs = append(inputs, e.of("Mul", e.of("CastLike", e.input(c), e.input(a+1)), e.of("Mul", e.input(a+1), e.input(b+1))))
-	}
+	inputs := e.withBias([]string{e.dequantized(a, 0), e.dequantized(b, int64(1-transB))}, c, a, b)
 	var scale []string
 	if e.input(y) != "" {
-		scale = e.outputScale(y, a)
+		scale = e.outputScale(y, 0)
 	}
 	if e.Domain, e.Op, e.Inputs = "", "Gemm", inputs; scale != nil {
 		e.followWith("QuantizeLinear", scale...)
 	}
 }
 
-// product makes the node multiply two operands, each with its scale and zero point, and add any bias.
-func (e *edit) product(a, b [3]string, bias string) {
-	e.Inputs = slices.Concat(a[:], b[:])
-	e.Domain, e.Op, e.Inputs = "", "MatMul", []string{e.dequantized(0, -2), e.dequantized(3, -1)}
+// product makes the node multiply two operands, and add any bias.
+func (e *edit) product(a, b operand, bias string) {
+	e.Domain, e.Op, e.Inputs = "", "MatMul", []string{e.dequantized(a, -2), e.dequantized(b, -1)}
 	if bias != "" {
 		e.followWith("Add", bias)
 	}
 }
 
 func fromMatMulIntegerToFloat(e *edit) {
-	e.product([3]string{e.input(0), e.input(2), e.input(4)}, [3]string{e.input(1), e.input(3), e.input(5)}, e.input(6))
+	e.product(e.operandOf(0, 2, 4), e.operandOf(1, 3, 5), e.input(6))
 }
 
 func fromDynamicQuantizeMatMul(e *edit) {
-	a := [3]string{e.of("DynamicQuantizeLinear", e.input(0)), e.fresh("scale"), e.fresh("zero point")}
+	a := operand{e.of("DynamicQuantizeLinear", e.input(0)), e.fresh("scale"), e.fresh("zero point")}
 	e.out[len(e.out)-1].Outputs = a[:]
-	e.product(a, [3]string{e.input(1), e.input(2), e.input(3)}, e.input(4))
+	e.product(a, e.operandAt(1), e.input(4))
 }

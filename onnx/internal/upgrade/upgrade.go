@@ -14,13 +14,9 @@ import (
 // The last opsets whose definitions the operators follow: of the standard domain, and of ai.onnx.ml.
 const Newest, NewestML = 28, 5
 
-const (
-	mlDomain = "ai.onnx.ml"
-	// A new opset has nearly always added only element types, attributes or
-	// inputs, each of which is refused when it is met. So a few more are taken on trust.
-	opsetsOnTrust   = 2
-	mlOpsetsOnTrust = 4
-)
+// A new opset has nearly always added only element types, attributes or
+// inputs, each of which is refused when it is met. So a few more are taken on trust.
+const opsetsOnTrust, mlOpsetsOnTrust = 2, 4
 
 // Model leaves m with no functions, and with every operator in its newest form.
 // m.Opsets still tells what the file declares. A node that is malformed stays
@@ -34,7 +30,7 @@ func Model(m *ir.Model) error {
 		}
 		r.functions[key] = &m.Functions[i]
 	}
-	r.take(&m.Graph)
+	r.reserveNames(&m.Graph)
 	m.Graph, m.Functions = r.graph(&m.Graph, &scope{opsets: m.Opsets}), nil
 	return r.err
 }
@@ -76,13 +72,14 @@ func (r *rewriter) deeper(f func()) {
 	r.depth--
 }
 
-func (r *rewriter) take(g *ir.Graph) {
-	for name := range definitions(g) {
+// reserveNames keeps [rewriter.fresh] from making a name that g or one of its subgraphs defines.
+func (r *rewriter) reserveNames(g *ir.Graph) {
+	for _, name := range definitions(g) {
 		r.taken[name] = true
 	}
 	for i := range g.Nodes {
-		for body := range bodies(&g.Nodes[i]) {
-			r.take(body)
+		for _, body := range g.Nodes[i].Subgraphs() {
+			r.reserveNames(body)
 		}
 	}
 }
@@ -135,8 +132,8 @@ func (r *rewriter) nodes(list []ir.Node, s *scope) {
 // checkOpset leaves other domains to the lowering, which names their operators.
 func checkOpset(domain string, opsets map[string]int64) error {
 	name, newest, onTrust := "opset", int64(Newest), int64(opsetsOnTrust)
-	if domain == mlDomain {
-		name, newest, onTrust = mlDomain+" opset", NewestML, mlOpsetsOnTrust
+	if domain == ir.MLDomain {
+		name, newest, onTrust = ir.MLDomain+" opset", NewestML, mlOpsetsOnTrust
 	} else if domain != "" {
 		return nil
 	}
