@@ -3,7 +3,6 @@ package lower
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/fastforward/fastforward/onnx/internal/fail"
@@ -17,26 +16,21 @@ type batching struct {
 	reading reading
 	widest  bool // it is the last of its reading
 
-	axes            [][]string // of an [opening], which leaves inputs to be placed once the axes exist
-	hasGivenLengths bool       // likewise
+	// open takes the place of inputs, unless its names are nil. They can be placed only once the graph has the axes.
+	open openAxes
 
-	lengths    []int // the sizes that may be steps, and then should not be spelled out in pairs
-	fixedSteps int   // the size that is taken for steps, or 0; see fixed_steps.go
+	// See fixed_steps.go.
+	longSizes  []int // the sizes that may be steps, and then should not be spelled out in pairs
+	fixedSteps int   // the size that is taken for steps, or 0
 }
 
-func (o opening) batching() batching {
-	b := batching{widest: true, axes: o.names, hasGivenLengths: o.hasGivenLengths}
+func (o openAxes) batching() batching {
+	b := batching{widest: true, open: o}
 	if o.hasBatch {
 		b.batch = sym.Shape{sym.One}
 	}
 	return b
 }
-
-// errAlongBatch is the error of [lowerer.checkNotBatch].
-var errAlongBatch = fmt.Errorf("%w", sym.ErrMixesRows)
-
-// errRowsAreSteps is the error of a convolution or a recurrent layer whose steps are the dynamic axis that was taken for the batch.
-var errRowsAreSteps = fmt.Errorf("%w", sym.ErrMixesRows)
 
 // A reading is what the shapes of the inputs are taken to mean.
 type reading uint8
@@ -49,15 +43,10 @@ const (
 	oneItem              // [28,28] is one row, if a layer reads all of it
 )
 
-// onlyForOneBatch marks the error of a file that declares a batch of any size, but works for one size at most.
-type onlyForOneBatch struct{ error }
-
-func (e onlyForOneBatch) Unwrap() error { return e.error }
-
 // batchings lists the batchings in the order in which to try them. The error says why none is as declared.
 func batchings(inputs []input, isRecurrent bool) ([]batching, error) {
 	list, err := narrowestFirst(inputs, asDeclared)
-	if slices.ContainsFunc(inputs, func(in input) bool { return !in.shape.Size().IsFixed() }) {
+	if hasDynamicAxis(inputs) {
 		forOne, _ := narrowestFirst(forBatchOfOne(inputs), tracedForOne)
 		return append(list, forOne...), err
 	}
@@ -77,6 +66,10 @@ func batchings(inputs []input, isRecurrent bool) ([]batching, error) {
 	return append(list, whole), err
 }
 
+func hasDynamicAxis(inputs []input) bool {
+	return slices.ContainsFunc(inputs, func(in input) bool { return !in.shape.Size().IsFixed() })
+}
+
 // hasInnerBatchOfOne reports whether each input begins with a batch of 1 or has
 // one before its features, and some input has it there alone: [1,4] and [2,1,8].
 func hasInnerBatchOfOne(inputs []input) (found bool) {
@@ -92,8 +85,8 @@ func hasInnerBatchOfOne(inputs []input) (found bool) {
 	return found
 }
 
-// mayMend reports whether b is worth a try after the model has been refused as it is declared.
-func (b *batching) mayMend(refusal error) bool {
+// isWorthTrying reports whether b may load a model that has been refused as it is declared.
+func (b *batching) isWorthTrying(refusal error) bool {
 	if b.reading == tracedForOne {
 		_, forOne := errors.AsType[onlyForOneBatch](refusal)
 		return forOne
@@ -110,9 +103,9 @@ func narrowestFirst(inputs []input, r reading) (list []batching, err error) {
 	most, least := rank-1, 1
 	if rank <= 1 {
 		// A vector is one row, unless its length is left open.
-		most, least = rank, 0
-		if !slices.ContainsFunc(inputs, func(in input) bool { return !in.shape.Size().IsFixed() }) {
-			most = 0
+		most, least = 0, 0
+		if hasDynamicAxis(inputs) {
+			most = 1
 		}
 	}
 	for leading := most; leading >= least; leading-- {
@@ -129,6 +122,7 @@ func narrowestFirst(inputs []input, r reading) (list []batching, err error) {
 	return list, nil
 }
 
+// newBatching takes so many leading axes for the batch.
 func newBatching(inputs []input, leading int) batching {
 	first := batchInput(inputs, leading)
 	b := batching{batch: first.shape[:leading]}
@@ -154,8 +148,6 @@ func newBatching(inputs []input, leading int) batching {
 func batchInput(inputs []input, leading int) input {
 	weight := func(in input) int {
 		switch {
-		case len(in.shape) < leading:
-			return 0
 		case !in.shape[:leading].Size().IsFixed():
 			return 3
 		case in.shape[:leading].Size() != sym.One && len(in.shape) > 1:

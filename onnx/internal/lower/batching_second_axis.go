@@ -31,7 +31,9 @@ func secondAxisBatchings(inputs []input) (list []batching) {
 	return list
 }
 
-// secondAxisBatching takes the first axis of a tie where its bit in firsts is set. It fails if an input of several elements lacks the size.
+// secondAxisBatching takes a size for the batch. A tie is an input whose first two axes both have that size.
+// The batch of tie i is first if bit i of firsts is set.
+// It fails if an input of several elements lacks the size.
 func secondAxisBatching(inputs []input, size sym.Int, firsts int) (b batching, ties int, ok bool) {
 	b = batching{batch: sym.Shape{size}, reading: batchSecond, widest: true}
 	for _, in := range inputs {

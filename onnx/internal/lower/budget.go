@@ -18,7 +18,7 @@ const (
 	numberBytes  = 8
 	integerBytes = 24
 	nameBytes    = 64   // a name that is defined or read
-	stepBytes    = 256  // one of many steps that a single operator makes
+	partBytes    = 256  // one of many parts that a single operator makes
 	nodeBytes    = 1024 // a node of the graph, with its copies in fusion and its step in the plan
 	spanBytes    = 64   // a range of columns that a node copies, there and in the plan
 	layerBytes   = 1024 // a layer, not counting its weights

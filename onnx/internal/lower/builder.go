@@ -1,130 +1,92 @@
 package lower
 
 import (
-	"github.com/fastforward/fastforward/dot"
+	"slices"
+	"sort"
+
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// A builder is a graph.Builder of either precision, so that the operators need no type parameter.
-type builder interface {
-	Err() error
-	NameNodes(name string) (restore func())
-	Node(v graph.Value) *graph.Node
-	Value(node int) graph.Value
-	Ints(columns int, values ...int64) int
-	Texts(columns int, values ...string) int
-	Constant(parameter int) graph.Value
+// A builder adds nodes to the graph. It works on values, and knows nothing of shapes or of the batch.
+type builder struct{ eitherBuilder }
 
-	Apply(f graph.Activation, x graph.Value, group int) graph.Value
-	Combine(op graph.Operator, x, z graph.Value) graph.Value
-	Select(condition, x, z graph.Value) graph.Value
-	Reduce(r graph.Reduction, x graph.Value, group, stride int) graph.Value
-	Convert(x graph.Value, to graph.Type) graph.Value
-	Dense(x graph.Value, l graph.Layer) graph.Value
-	MatMul(x, z graph.Value, p graph.Product) graph.Value
-
-	Concat(parts ...graph.Value) graph.Value
-	Slice(x graph.Value, from, to int) graph.Value
-	Gather(x graph.Value, columns []int) graph.Value
-	Lookup(table int, ids graph.Value) graph.Value
-	Encode(categories int, x graph.Value, strict bool) graph.Value
-	TopK(x graph.Value, group, k int) graph.Value
-	KeepWinner(scores, raw graph.Value) graph.Value
-	Pick(x, at graph.Value, group int) graph.Value
-	Scatter(x, at, updates graph.Value, group int) graph.Value
-	ScatterWith(op graph.Operator, x, at, updates graph.Value, group int) graph.Value
-
-	GivenAxis(name string) graph.Axis
-	FixedAxis(steps int) graph.Axis
-	DerivedAxis(a graph.AxisInfo) graph.Axis
-	Axis(a graph.Axis) graph.AxisInfo
-	FixedLength(a graph.Axis) (steps int, isFixed bool)
-	Limit(a graph.Axis, least, most int)
-	NameAxis(a graph.Axis, name string)
-
-	State(initial graph.Value, axis graph.Axis) graph.Value
-	Recur(state, next graph.Value, reverse bool) graph.Value
-	InputSteps(name string, t graph.Type, width int, axis graph.Axis, runs int) graph.Value
-	ShareInput()
-	Positions(axis graph.Axis, t graph.Type) graph.Value
-	Length(axis graph.Axis, t graph.Type) graph.Value
-	Spread(x graph.Value, to graph.Domain) graph.Value
-	SpreadOuter(x graph.Value, to graph.Domain) graph.Value
-	Swap(x graph.Value) graph.Value
-	ReduceSteps(r graph.Reduction, x graph.Value) graph.Value
-	RunningSum(x graph.Value) graph.Value
-	TakeSteps(x, at graph.Value) graph.Value
-	JoinSteps(parts ...graph.Value) graph.Value
-	Window(x graph.Value, s graph.Sliding) graph.Value
-	AsSteps(x graph.Value, axis graph.Axis, runs int) graph.Value
-	AsRow(x graph.Value, runs int) graph.Value
-	Scores(q, k graph.Value, size int) graph.Value
-	SoftmaxSteps(x graph.Value) graph.Value
-	Mix(weights, v graph.Value, size int) graph.Value
-	RunCell(c *graph.Cell, s graph.Sweep) (outputs, final graph.Value)
-
-	literal(v float64) graph.Value
-	// floats stores a constant of numbers as a parameter with the given number of rows.
-	floats(t *tensor, role graph.Role, rows int) int
-	standardize(x graph.Value, group int, epsilon float64) graph.Value
-	isFloat32() bool
-
-	// number returns the value of a constant that is one float.
-	number(v graph.Value) (k float64, ok bool)
-	role(parameter int) graph.Role
-	layerOutputs(layer *graph.Node) int
+// ofFloat32 returns the graph's own builder, or nil if that is one of float64.
+func (b builder) ofFloat32() *graph.Builder[float32] {
+	typed, _ := b.eitherBuilder.(typedBuilder[float32])
+	return typed.Builder
 }
 
-type typedBuilder[T dot.Float] struct{ *graph.Builder[T] }
+func (b builder) isFloat32() bool { return b.ofFloat32() != nil }
 
-func newBuilder[T dot.Float]() typedBuilder[T] { return typedBuilder[T]{graph.NewBuilder[T]()} }
-
-func (b typedBuilder[T]) literal(v float64) graph.Value { return b.Literal(T(v)) }
-
-func (b typedBuilder[T]) floats(t *tensor, role graph.Role, rows int) int {
-	p := graph.Parameter[T]{Name: t.stored.name, Role: role, Rows: rows, Columns: t.Width / rows}
-	if rows > 1 && b.isFloat32() {
-		p.Narrow = t.stored.narrow(p.Columns)
+func (b builder) checkBuilder() {
+	if err := b.Err(); err != nil {
+		panic(fail.Unsupported("%v", err))
 	}
-	if p.Narrow == nil {
-		p.Floats = weights[T](t)
-	}
-	if role != graph.Literal {
-		t.checkFinite() // A float64 that only overflows in T is left for the network to refuse.
-	}
-	return b.Parameter(p)
 }
 
-func (b typedBuilder[T]) standardize(x graph.Value, group int, epsilon float64) graph.Value {
-	return b.Standardize(x, group, T(epsilon))
+// fitsFloat32 reports whether v is, in the graph's precision, the same as a float32.
+func (b builder) fitsFloat32(v float64) bool { return b.isFloat32() || float64(float32(v)) == v }
+
+// apply returns f(x) for an activation that works on single elements.
+func (b builder) apply(f graph.Activation, x graph.Value) graph.Value { return b.Apply(f, x, 1) }
+
+// by returns x op k.
+func (b builder) by(op graph.Operator, x graph.Value, k float64) graph.Value {
+	return b.Combine(op, x, b.literal(k))
 }
 
-func (typedBuilder[T]) isFloat32() bool { return ir.FloatType[T]() == ir.Float32 }
+// byInteger returns x op k for an Int value.
+func (b builder) byInteger(op graph.Operator, x graph.Value, k int64) graph.Value {
+	return b.Combine(op, x, b.Constant(b.Ints(1, k)))
+}
 
-func (b typedBuilder[T]) number(v graph.Value) (k float64, ok bool) {
+func (b builder) inverse(x graph.Value) graph.Value { return b.Combine(graph.Div, b.literal(1), x) }
+
+func (b builder) isNegative(x graph.Value) graph.Value {
+	return b.Combine(graph.Greater, b.literal(0), x)
+}
+
+// zeroOrFault returns x, which must be 0 or else fails its row, as an index outside a table of one zero.
+func (b builder) zeroOrFault(x graph.Value) graph.Value {
+	return b.Lookup(b.floats(floatConstant(ir.Float32, nil, 0), graph.Literal, 1), x)
+}
+
+// beforeGather returns what v was gathered from, if anything, and makes the columns those of that.
+// Queries that are transposed, cut from the keys and cut in halves are then copied once.
+func (b builder) beforeGather(v graph.Value, columns []int) graph.Value {
 	n := b.Node(v)
-	if n.Kind != graph.Constant || n.Type != graph.Float || n.Width != 1 {
-		return 0, false
+	if n.Kind != graph.Gather || len(n.Operands) > 1 {
+		return v
 	}
-	return float64(b.Parameters()[n.Parameter].Floats[0]), true
+	spans := n.Spans[0]
+	for i, column := range columns {
+		s := spans[sort.Search(len(spans), func(j int) bool { return spans[j].To > column })-1]
+		columns[i] = s.From + (column-s.To)/s.Repeat
+	}
+	return b.Value(n.Operands[0])
 }
 
-func (b typedBuilder[T]) role(parameter int) graph.Role { return b.Parameters()[parameter].Role }
-
-func (b typedBuilder[T]) layerOutputs(layer *graph.Node) int {
-	_, out := (&graph.Graph[T]{Parameters: b.Parameters()}).LayerShape(layer)
-	return out
-}
-
-// weights returns a constant's data as numbers, in place where it can.
-func weights[T dot.Float](t *tensor) []T {
-	if inPlace := ir.View[T](t.stored.format, t.stored.floatData()); inPlace != nil {
-		return inPlace[:t.Width]
+// asSteps is the graph's AsSteps. Where x is only [steps,channels] transposed for a
+// convolution, the steps are taken from before that, and so nothing is copied.
+func (b builder) asSteps(x graph.Value, axis graph.Axis, runs int) graph.Value {
+	steps, _ := b.FixedLength(axis)
+	n := b.Node(x)
+	if n.Kind != graph.Gather || len(n.Operands) != 1 || runs == 1 || b.Value(n.Operands[0]).Width() != x.Width() {
+		return b.AsSteps(x, axis, runs)
 	}
-	values := make([]T, t.Width)
-	for i := range values {
-		values[i] = T(t.number(i))
+	run := x.Width() / steps / runs
+	if slices.ContainsFunc(n.Spans[0], func(s kernel.Span) bool {
+		for to := s.To; to < s.To+s.Length; to++ {
+			if s.From+to-s.To != (to/run%steps*runs+to/run/steps)*run+to%run {
+				return true
+			}
+		}
+		return false
+	}) {
+		return b.AsSteps(x, axis, runs)
 	}
-	return values
+	return b.AsSteps(b.Value(n.Operands[0]), axis, 1)
 }

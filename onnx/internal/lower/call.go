@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 	"github.com/fastforward/fastforward/onnx/internal/sym"
@@ -10,8 +12,9 @@ import (
 type call struct {
 	*lowerer
 	*attributes
+	node        *ir.Node
+	op          operator
 	in          []*tensor // nil where an optional input is omitted
-	results     int       // how many outputs the node has
 	moreResults []*tensor // an operator's results after the first
 }
 
@@ -22,7 +25,7 @@ func (l *lowerer) newCall(n *ir.Node, op operator) *call {
 	if len(n.Outputs) == 0 {
 		panic(fail.Invalid("it has no output"))
 	}
-	c := &call{lowerer: l, attributes: &attributes{list: n.Attributes}, results: len(n.Outputs)}
+	c := &call{lowerer: l, attributes: &attributes{list: n.Attributes}, node: n, op: op}
 	for _, a := range n.Attributes {
 		l.budget.spend(len(a.Floats)+len(a.Ints)+len(a.Strings), numberBytes) // An unrolled loop reads them again in each iteration.
 	}
@@ -37,11 +40,81 @@ func (l *lowerer) newCall(n *ir.Node, op operator) *call {
 		}
 		c.in = append(c.in, t)
 	}
+	c.checkKnownType()
 	if l.fixedSteps > 0 {
-		c.meetFixedSteps(n)
+		c.meetFixedSteps()
 	}
 	return c
 }
+
+// fresh returns a copy of c for one try, since an operator may change its inputs, and marks the attributes that it reads.
+func (c *call) fresh() *call {
+	return &call{lowerer: c.lowerer, attributes: &attributes{list: c.list}, node: c.node, op: c.op, in: slices.Clone(c.in)}
+}
+
+// lower returns the results of a node, and the try that gave them.
+func (c *call) lower() (try *call, results []*tensor) {
+	try = c.fresh()
+	err := fail.Catch(func() { results = try.foldOrEmit() })
+	if err == nil {
+		return try, results
+	}
+	given := slices.DeleteFunc(slices.Clone(c.in), func(t *tensor) bool { return t == nil })
+	if c.node.Subgraphs() == nil { // whose nodes have had their own tries
+		for _, convert := range c.conversions(given) {
+			try = c.fresh()
+			if fail.Catch(func() { results = try.onConverted(convert) }) == nil && results != nil {
+				return try, results
+			}
+		}
+		if isValueFault(err) {
+			try = c.fresh()
+			return try, try.deferring(err)
+		}
+	}
+	panic(fail.With(c.explainAxes(err, given)))
+}
+
+// conversions lists the other ways in which to hold the inputs of an operator that has refused them.
+// An axis of a fixed length can be steps or lie within the row, and a length can be a symbol or a value.
+// Which of these an operator needs depends on its axes and on the shapes, so each is tried in turn.
+func (l *lowerer) conversions(given []*tensor) []func(*tensor) *tensor {
+	if !slices.ContainsFunc(given, func(t *tensor) bool { return t.HasSteps() || t.hasLengths() }) {
+		return nil
+	}
+	return []func(*tensor) *tensor{
+		l.uncapped(given),     // Reshape(x, [1, min(L, 512)]), where x has L steps
+		l.inStepsOf(given),    // conv(x) + x, where only the first has steps
+		l.allInFixedSteps,     // x + positions, in a model that fixed_steps.go lowers
+		l.flattened,           // TopK along a convolution's steps
+		l.withLengthsComputed, // L > 2
+	}
+}
+
+// onConverted lowers the node on converted inputs. It returns nil if the conversion does not concern them.
+func (c *call) onConverted(convert func(*tensor) *tensor) []*tensor {
+	c.checkBuilder()
+	before := slices.Clone(c.in)
+	if c.replaceInputs(convert); slices.Equal(c.in, before) {
+		return nil
+	}
+	return c.foldOrEmit()
+}
+
+func (c *call) foldOrEmit() []*tensor {
+	if c.folds() {
+		return c.fold()
+	}
+	return c.emit()
+}
+
+func (c *call) emit() []*tensor {
+	first := c.op.lower(c)
+	return append([]*tensor{first}, c.moreResults...)
+}
+
+// results returns how many outputs the node has.
+func (c *call) results() int { return len(c.node.Outputs) }
 
 // plain returns t without the special forms that an operator with the given traits cannot take.
 func (l *lowerer) plain(t *tensor, traits trait) *tensor {
@@ -58,11 +131,6 @@ func (l *lowerer) plain(t *tensor, traits trait) *tensor {
 		return l.inOrder(t)
 	}
 	return t
-}
-
-func (c *call) emit(op operator) []*tensor {
-	first := op.lower(c)
-	return append([]*tensor{first}, c.moreResults...)
 }
 
 // returning makes a list of tensors the operator's results.

@@ -3,14 +3,12 @@ package lower
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/guard"
-	"github.com/fastforward/fastforward/onnx/internal/ir"
 	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
@@ -30,50 +28,27 @@ type deferredFault struct {
 	err    error
 }
 
-// lowerCall returns the results of a node. If its constants have a fault, it
-// lowers them as values, which package guard then treats like any others.
-func (l *lowerer) lowerCall(n *ir.Node, op operator) (c *call, results []*tensor) {
-	c = l.newCall(n, op)
-	c.checkKnownType(n)
-	given := slices.DeleteFunc(slices.Clone(c.in), func(t *tensor) bool { return t == nil })
-	try := func() {
-		if c.folds(op) {
-			results = fold(c, op)
-		} else {
-			results = c.emit(op)
-		}
-	}
-	err := fail.Catch(try)
-	// An operator that cannot take a fixed axis as steps, or a length as a symbol, may take them as plain values.
-	for _, plainer := range []func(*tensor) *tensor{l.uncapped(given), l.inStepsOf(given), l.allInFixedSteps, l.flattened, l.withLengthsComputed} {
-		if err != nil && l.Err() == nil && n.Subgraphs() == nil && slices.ContainsFunc(given, func(t *tensor) bool { return t.HasSteps() || t.hasLengths() }) {
-			if c = l.newCall(n, op); fail.Catch(func() { c.replaceInputs(plainer); try() }) == nil {
-				return c, results
-			}
-		}
-	}
-	if _, isFault := errors.AsType[valueFault](err); !isFault && !errors.Is(err, sym.ErrDividesByZero) || n.Subgraphs() != nil {
-		if err != nil {
-			fail.Check(l.explainAxes(err, given))
-		}
-		return c, results
-	}
-	c = l.newCall(n, op)
-	if fail.Catch(func() { results = c.emitOnValues(n, op) }) != nil || results[0].isConstant() {
-		fail.Check(err)
-	}
-	l.deferred = append(l.deferred, deferredFault{results[0].value, fmt.Errorf("%s: %w", describe(n), err)})
-	return c, results
+func isValueFault(err error) bool {
+	_, isFault := errors.AsType[valueFault](err)
+	return isFault || errors.Is(err, sym.ErrDividesByZero)
 }
 
-// emitOnValues lowers a node as if its constants were computed. A table stays one, since no fault lies in it.
-func (c *call) emitOnValues(n *ir.Node, op operator) []*tensor {
-	for i, t := range c.in {
-		if isTable := i == 0 && strings.HasPrefix(n.Op, "Gather"); t != nil && t.isConstant() && !isTable {
-			c.in[i] = c.materialize(c.plain(t, 0), commonType(t))
+// deferring lowers a node whose constants have a fault as if they were computed. Package guard then
+// treats them like any other values. A table stays one, since no fault lies in it.
+func (c *call) deferring(fault error) (results []*tensor) {
+	err := fail.Catch(func() {
+		for i, t := range c.in {
+			if isTable := i == 0 && strings.HasPrefix(c.node.Op, "Gather"); t != nil && t.isConstant() && !isTable {
+				c.in[i] = c.materialize(c.plain(t, 0), commonType(t))
+			}
 		}
+		results = c.emit()
+	})
+	if err != nil || results[0].isConstant() {
+		fail.Check(fault)
 	}
-	return c.emit(op)
+	c.found.deferred = append(c.found.deferred, deferredFault{results[0].value, fmt.Errorf("%s: %w", describe(c.node), fault)})
+	return results
 }
 
 // guarded returns g with the faults made harmless that its conditions discard.

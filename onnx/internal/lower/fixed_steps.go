@@ -7,26 +7,20 @@ import (
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
-	"github.com/fastforward/fastforward/onnx/internal/ir"
 	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // A file with a long fixed length is lowered as if that axis were open, so that attention takes linear
 // memory. The file has the length as a number in its shapes and constants, and each size that equals
-// it may be taken for the axis. That is always right, since the two are equal, if not always of use.
+// it may be taken for the axis. That cannot change a result, since the two are equal.
 
 const (
 	longestInRows = 1024 // With more steps, all pairs of them are too many to hold.
 	fewestSteps   = 64   // With fewer, the steps are not why a model is over budget.
 )
 
-// A manyPairs ends a lowering in rows before it spells out all pairs of so many steps.
-type manyPairs struct{ steps int }
-
-func (manyPairs) Error() string { return "there are too many pairs of steps" }
-
-// fixedLengths lists the sizes that may be a number of steps. There is none unless a row can be lowered by itself.
-func fixedLengths(inputs []input) (sizes []int) {
+// longSizes lists the sizes that may be a number of steps. There is none unless a row can be lowered by itself.
+func longSizes(inputs []input) (sizes []int) {
 	for _, in := range inputs {
 		for axis, d := range in.shape {
 			switch {
@@ -43,28 +37,28 @@ func fixedLengths(inputs []input) (sizes []int) {
 // checkPairs refuses a shape that has one of the inputs' long axes twice.
 func (l *lowerer) checkPairs(s sym.Shape) {
 	for i, d := range s {
-		if d.IsFixed() && d.N > longestInRows && slices.Contains(l.lengths, int(d.N)) && slices.Contains(s[:i], d) {
+		if d.IsFixed() && d.N > longestInRows && slices.Contains(l.longSizes, int(d.N)) && slices.Contains(s[:i], d) {
 			panic(fail.With(manyPairs{int(d.N)}))
 		}
 	}
 }
 
-// inRowsOrSteps is [attempt.inBatches], but takes a fixed axis for steps where rows would be too wide.
-func (a *attempt[T]) inRowsOrSteps() error {
-	lengths := fixedLengths(a.inputs)
-	err := a.inBatches(lengths)
+// inRowsOrSteps is [search.inBatches], but takes a fixed axis for steps where rows would be too wide.
+func (s *search[T]) inRowsOrSteps() error {
+	sizes := longSizes(s.inputs)
+	err := s.inBatches(sizes)
 	attendsInSteps := func(steps int) bool {
-		rows := newOpening(forBatchOfOne(a.inputs)).batching()
+		rows := guessOpenAxes(forBatchOfOne(s.inputs)).batching()
 		rows.fixedSteps = steps
-		return a.lower(rows) == nil && slices.ContainsFunc(a.graph.Nodes, func(n graph.Node) bool { return n.Kind == graph.Scores })
+		return s.lower(rows) == nil && slices.ContainsFunc(s.graph.Nodes, func(n graph.Node) bool { return n.Kind == graph.Scores })
 	}
 	if pairs, ok := errors.AsType[manyPairs](err); ok {
 		if attendsInSteps(pairs.steps) {
 			return nil
 		}
-		err = a.inBatches(nil) // It was no attention: perhaps a square layer on as many features.
+		err = s.inBatches(nil) // It was no attention: perhaps a square layer on as many features.
 	}
-	if errors.Is(err, errOverBudget) && lengths != nil && attendsInSteps(lengths[0]) {
+	if errors.Is(err, errOverBudget) && sizes != nil && attendsInSteps(sizes[0]) {
 		return nil
 	}
 	return err
@@ -87,7 +81,7 @@ func (l *lowerer) inFixedSteps(t *tensor, stays func(axis int) bool) *tensor {
 		case t.isConstant() && t.repeatsEvery(1, t.Width):
 			one := l.elements(t, sym.Whole(nil), []int{0})
 			return l.filled(one, l.withFixedAxis(t.Shape))
-		case t.isConstant() || l.slices[t].table != nil:
+		case t.isConstant() || l.tableSlices[t].table != nil:
 			t = l.sliceTable(l.inOrder(t), axis, l.positionsUpTo(l.fixedAxis()).bounded(interval{0, d.N - 1}))
 		case !t.HasSteps():
 			t = l.stepsAlong(t, axis)
@@ -117,18 +111,18 @@ var sizeInputs = map[string]int{"ConstantOfShape": 0, "Expand": 1, "Range": 1}
 var broadcasting = strings.Fields("Add And Div Equal Greater GreaterOrEqual Less LessOrEqual Max Min Mul Or Sub Trilu Where Xor")
 
 // meetFixedSteps gives steps to the inputs of a node that could else spell out all pairs of them.
-func (c *call) meetFixedSteps(n *ir.Node) {
-	if i, ok := sizeInputs[n.Op]; ok && c.in[i].isConstant() && c.in[i].elem.IsInteger() && !c.in[i].HasSteps() {
+func (c *call) meetFixedSteps() {
+	if i, ok := sizeInputs[c.node.Op]; ok && c.in[i].isConstant() && c.in[i].elem.IsInteger() && !c.in[i].HasSteps() {
 		c.in[i] = intConstant(c.in[i].Shape, c.withFixedAxis(c.integers(c.in[i]))...).typed(c.in[i].elem)
 	}
-	if !slices.Contains(broadcasting, n.Op) {
+	if !slices.Contains(broadcasting, c.node.Op) {
 		return
 	}
 	// Axes are counted from the last. One that is long beside the steps, such as 2048 features of 2048 tokens, stays.
 	long, stays := map[int]bool{}, map[int]bool{}
 	for _, t := range c.in {
 		for axis := 0; t != nil && axis < t.Rank(); axis++ {
-			if d := t.Shape[axis]; c.isFixedSteps(c.resolve(d)) {
+			if d := t.Shape[axis]; c.isFixedSteps(c.lengths.Resolve(d)) {
 				long[t.Rank()-axis] = true
 				stays[t.Rank()-axis] = stays[t.Rank()-axis] || d.IsFixed() && t.HasSteps()
 			}

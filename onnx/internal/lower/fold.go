@@ -13,23 +13,23 @@ import (
 // folds reports whether the node is computed at load. Floats that have been
 // spread over the batch are left to the network, where they stay weights.
 // So is whatever has open axes, which only the model's own graph knows.
-func (c *call) folds(op operator) bool {
+func (c *call) folds() bool {
 	spread := func(t *tensor) bool {
 		return t != nil && (t.elem.IsFloat() && t.HasRows() || t.HasSteps() || t.hasLengths() || t.present != nil)
 	}
-	return len(c.in) > 0 && op.traits&keepsConstants == 0 && allConstant(c.in...) && !slices.ContainsFunc(c.in, spread)
+	return len(c.in) > 0 && c.op.traits&keepsConstants == 0 && allConstant(c.in...) && !slices.ContainsFunc(c.in, spread)
 }
 
 // fold computes a node whose inputs are all constant. Shape arithmetic and moves
 // give constants by themselves. Anything else is lowered as a model of its own,
 // and run in float64. So each operator is written once, and a folded constant has
 // the same bits on every SIMD path, which package math would not give.
-func fold(c *call, op operator) []*tensor {
+func (c *call) fold() []*tensor {
 	b := newBuilder[float64]()
 	inner := *c
 	inner.lowerer = newLowerer(b, c.batching, c.model, c.budget)
 	inner.scope = c.scope
-	results := inner.emit(op)
+	results := inner.emit()
 	for i, t := range results {
 		if !t.isConstant() {
 			results[i] = evaluate(inner.lowerer, b, t)

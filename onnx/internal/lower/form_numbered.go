@@ -10,8 +10,8 @@ import (
 // A numbering says how computed indices name the row that they belong to, which
 // is how x[arange(len(x)), i] is exported. The tensor's value leaves that out.
 type numbering struct {
-	stride      int64   // each index is further on by this many times the row's number
-	firstColumn *tensor // or this constant is the first element of each tuple
+	stride      int64   // for x.flatten()[row*stride + i]
+	firstColumn *tensor // or, for tuples (row, i), the constant that numbers the rows
 }
 
 // hasRowNumbers reports whether t is a constant that differs from row to row.

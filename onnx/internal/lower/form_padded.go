@@ -47,10 +47,9 @@ func (p *loop) filtered(entered *tensor) []*tensor {
 		if body = upgrade.Prune(&body, []string{name}); !isElementwise(&body) {
 			panic(varyingLength)
 		}
-		defer func(before bool) { p.inAllTurns = before }(p.inAllTurns)
-		p.inAllTurns = true
-		none := newSequence(sequence{})
-		return p.plain(p.subgraph(&body, none, none, none, j)[0], 0)
+		inner, none := p.scope.inner(), newSequence(sequence{})
+		inner.inAllTurns = true
+		return p.plain(p.subgraphIn(inner, &body, none, none, none, j)[0], 0)
 	}
 	start, anyTurn := p.integer(p.carried[counter]), sym.Int{N: 1, Unknowns: sym.RowNumber}
 	count := end.Add(-1, start)

@@ -86,11 +86,11 @@ func (l *lowerer) defineInputs(inputs []input) {
 
 // isShared reports whether an input lacks a batch that others have, as a user [1,8] does beside items [N,6].
 func (l *lowerer) isShared(inputs []input, i int) bool {
-	if l.axes == nil {
+	if l.open.names == nil {
 		return !l.inputs[i].HasRows() && l.batch.Size() != sym.One
 	}
 	hasBatch := func(i int) bool {
-		return inputs[i].isBag || slices.ContainsFunc(inputs[i].shape.AxesFrom(0), func(axis int) bool { return !inputs[i].shape[axis].IsFixed() && l.axes[i][axis] == "" })
+		return inputs[i].isBag || slices.ContainsFunc(inputs[i].shape.AxesFrom(0), func(axis int) bool { return !inputs[i].shape[axis].IsFixed() && l.open.names[i][axis] == "" })
 	}
 	for other := 0; other < len(inputs) && !hasBatch(i); other++ {
 		if hasBatch(other) {
@@ -101,11 +101,11 @@ func (l *lowerer) isShared(inputs []input, i int) bool {
 }
 
 func (l *lowerer) placeInput(i int, in input) sym.Placement {
-	if l.axes == nil {
+	if l.open.names == nil {
 		return l.inputs[i]
 	}
 	s := slices.Clone(in.shape)
-	for axis, name := range l.axes[i] {
+	for axis, name := range l.open.names[i] {
 		if name != "" {
 			s[axis] = sym.Length(l.GivenAxis(name))
 		} else if !s[axis].IsFixed() {
@@ -113,7 +113,7 @@ func (l *lowerer) placeInput(i int, in input) sym.Placement {
 		}
 	}
 	l.checkBuilder()
-	if open := slices.DeleteFunc(slices.Clone(l.axes[i]), func(name string) bool { return name == "" }); len(open) > 1 {
+	if open := slices.DeleteFunc(slices.Clone(l.open.names[i]), func(name string) bool { return name == "" }); len(open) > 1 {
 		panic(fail.Unsupported("input %.80q has the open axes %.80q, but can have only one: export the model with the size of the others", in.name, open))
 	}
 	return sym.WithSteps(s)

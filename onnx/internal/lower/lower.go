@@ -1,16 +1,18 @@
 // Package lower turns the operators of an ONNX model into a graph over rows.
 // The model must have been through package upgrade, so each operator has one form.
 //
-// [Model] chooses what a row is (batching.go, open_axes.go, offsets.go, fixed_steps.go)
-// and walks the nodes (lower.go). The other files are layers:
+// A file does not say what a row is, so [Model] tries one meaning after another (model.go, batching*.go,
+// open_axes.go, offsets.go, fixed_steps.go), guided by why the last was refused (refusals.go).
+// For each, a [lowerer] walks the nodes (lower.go, scope.go, call.go). The other files are layers:
 //
 //	op_*.go         operators: functions of a [call], listed in operators.go
 //	tensor*.go      operations on tensors, which know nothing of nodes and attributes
+//	builder*.go     operations on the graph's values, which know nothing of shapes
 //	form_*.go       special forms of a tensor, for what exporters write about the batch itself
 //	classifier*.go  labels, and how they are found again from scores
 //	quantize*.go    quantised operators, and the integer layers that they become
 //
-// Sizes, and where rows lie in a tensor, are in package sym.
+// Sizes, lengths, and where rows lie in a tensor, are in package sym.
 package lower
 
 import (
@@ -28,41 +30,34 @@ import (
 type lowerer struct {
 	builder
 	batching
-	model  *ir.Model
-	budget *budget
-	scope  *scope
-	inScan bool
+	lengths sym.Lengths
+	model   *ir.Model
+	scope   *scope
+	budget  *budget
+	charged int // the nodes of the graph that the budget has paid for
+	found   findings
 
-	precision  modelfile.Precision
+	// What earlier nodes have made, for later ones to share or to recognise.
+	shared      sharedConstants
+	quantized   quantizedValues
+	rankedLike  ranking
+	tableSlices memo[*tensor, tableSlice]
+	afterLayer  memo[graph.Value, bool]
+}
+
+// findings are what a lowering learns about a model, beside its graph.
+type findings struct {
+	precision  modelfile.Precision // the widest type in which it computes
 	deferred   []deferredFault
-	charged    int      // the nodes of the graph that have been paid for
-	movedBatch *ir.Node // the last to put another axis before the batch
-	inAllTurns bool     // a loop's counter is the vector of all its values; see [loop.filtered]
-	constants  map[*ir.Tensor]*constant
-	parameters map[parameterKey]int
-	matrices   map[stackedMatrix]*constant
-
+	movedBatch string // the last node to put another axis before the batch
 	// prefersBatchOfOne tells that steps had to be put back into a row, because the batch is not 1.
 	prefersBatchOfOne bool
-
-	slices     map[*tensor]tableSlice
-	afterLayer map[graph.Value]bool // the answers of followsLayer
-	quantized  quantizedValues
-	rankedLike ranking
 }
 
-// A scope holds the names of one graph. Those of a subgraph end with it.
-type scope struct {
-	tensors map[string]*tensor // nil for an optional output that is not computed
-	parent  *scope
-}
-
-func newLowerer(b builder, rows batching, m *ir.Model, left *budget) *lowerer {
+func newLowerer(b eitherBuilder, rows batching, m *ir.Model, left *budget) *lowerer {
 	return &lowerer{
-		builder: b, batching: rows, model: m, budget: left,
-		scope:     &scope{tensors: map[string]*tensor{}},
-		constants: map[*ir.Tensor]*constant{}, parameters: map[parameterKey]int{}, matrices: map[stackedMatrix]*constant{},
-		afterLayer: map[graph.Value]bool{}, rankedLike: ranking{},
+		builder: builder{b}, batching: rows, lengths: sym.Lengths{Table: b}, model: m,
+		scope: &scope{tensors: map[string]*tensor{}}, budget: left, rankedLike: ranking{},
 	}
 }
 
@@ -73,7 +68,7 @@ func (l *lowerer) graph(g *ir.Graph) []*tensor {
 	}
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
-		fail.Within(describe(n), func() { l.node(n) })
+		fail.Within(describe(n), func() { l.lowerNode(n) })
 	}
 	results := make([]*tensor, len(g.Outputs))
 	for i, v := range g.Outputs {
@@ -82,20 +77,7 @@ func (l *lowerer) graph(g *ir.Graph) []*tensor {
 	return results
 }
 
-// subgraph lowers the body of a loop or a branch, which sees the names around it.
-func (l *lowerer) subgraph(g *ir.Graph, arguments ...*tensor) []*tensor {
-	if len(g.Inputs) != len(arguments) {
-		panic(fail.Invalid("its subgraph has %d inputs, not %d", len(g.Inputs), len(arguments)))
-	}
-	l.budget.spend(1+len(g.Nodes), stepBytes)
-	l.scope = &scope{map[string]*tensor{}, l.scope}
-	defer func() { l.scope = l.scope.parent }()
-	for i, v := range g.Inputs {
-		l.define(v.Name, arguments[i])
-	}
-	return l.graph(g)
-}
-
+// describe names a node in an error.
 func describe(n *ir.Node) string {
 	if n.Name == "" && len(n.Outputs) > 0 {
 		return fmt.Sprintf("the %.80s that computes %.80q", n.Op, n.Outputs[0])
@@ -111,20 +93,20 @@ func nameOf(n *ir.Node) string {
 	return n.Name
 }
 
-func (l *lowerer) node(n *ir.Node) {
+func (l *lowerer) lowerNode(n *ir.Node) {
 	defer l.NameNodes(nameOf(n))()
 	op, known := findOperator(n)
 	if !known {
 		fail.Check(missingOperators(&l.model.Graph, selectable(&l.model.Graph)))
 	}
-	c, results := l.lowerCall(n, op)
+	c, results := l.newCall(n, op).lower()
 	c.checkAllRead()
 	// PyTorch casts to float64 just to ask IsInf, whose answer is the same in any precision.
 	if n.Op != "IsInf" {
 		l.notePrecision(c.in...)
 	}
 	if movedRows := func(t *tensor) bool { return t != nil && t.Outer > 1 }; movedRows(results[0]) && !slices.ContainsFunc(c.in, movedRows) {
-		l.movedBatch = n
+		l.found.movedBatch = describe(n)
 	}
 	if len(n.Outputs) > len(results)+op.skipped {
 		panic(fail.Invalid("it has %d outputs", len(n.Outputs)))
@@ -140,48 +122,11 @@ func (l *lowerer) node(n *ir.Node) {
 	}
 }
 
-func (l *lowerer) define(name string, t *tensor) {
-	l.budget.spend(1, nameBytes)
-	if _, taken := l.scope.tensors[name]; taken {
-		panic(fail.Invalid("%.80q is defined twice", name))
-	}
-	l.scope.tensors[name] = t
-	if t == nil || t.isConstant() {
-		return
-	}
-	// With each step as a row, [N,5,4] transposed to [4,N,5] would put the rows in the middle of
-	// a tensor that is meant to have steps. A wider batching reads it as the file does.
-	if t.Outer > 1 && t.Rank() > 2 && !l.widest {
-		panic(sym.MixesRows)
-	}
-}
-
 // notePrecision records the types of floats that the model takes or computes with.
 func (l *lowerer) notePrecision(tensors ...*tensor) {
 	for _, t := range tensors {
 		if t != nil && !t.isConstant() && t.value.Type() == graph.Float {
-			l.precision = max(l.precision, t.elem.Precision())
+			l.found.precision = max(l.found.precision, t.elem.Precision())
 		}
 	}
-}
-
-func (s *scope) find(name string) (t *tensor, defined bool) {
-	for ; s != nil && !defined; s = s.parent {
-		t, defined = s.tensors[name]
-	}
-	return t, defined
-}
-
-func (l *lowerer) lookUp(name string) *tensor {
-	l.budget.spend(1, nameBytes)
-	t, defined := l.scope.find(name)
-	switch {
-	case !defined:
-		panic(fail.Invalid("nothing earlier computes %.80q: the graph has a cycle, a gap or nodes out of order", name))
-	case t == nil:
-		panic(fail.Unsupported("%.80q is a training output of a Dropout or a LayerNormalization, or the indices of a MaxPool, which are not supported", name))
-	case l.inScan && t.HasSteps():
-		panic(fail.Unsupported("%.80q has an open axis, which is not supported within a Scan", name))
-	}
-	return t
 }

@@ -124,18 +124,18 @@ func clip(c *call) *tensor {
 		case t.isConstant() && t.Shape.Size() == sym.One && !c.in[0].isWhole():
 			bounds[i] = c.scalar(t)
 		default:
-			return c.clipInSteps()
+			return c.clipByDefinition()
 		}
 	}
 	lo, hi := bounds[0], bounds[1]
 	if c.in[0].isWhole() || !(lo <= hi) || !c.fitsFloat32(lo) || !c.fitsFloat32(hi) {
-		return c.clipInSteps()
+		return c.clipByDefinition()
 	}
 	return c.activate(c.in[0], graph.Named("clip", float32(lo), float32(hi)))
 }
 
-// clipInSteps is Clip by its definition, Min(max, Max(x, min)), for what the activation cannot take.
-func (c *call) clipInSteps() *tensor {
+// clipByDefinition is Min(max, Max(x, min)), for what the activation cannot take.
+func (c *call) clipByDefinition() *tensor {
 	x := c.in[0]
 	for i, op := range []graph.Operator{graph.Max, graph.Min} {
 		if bound := c.optional(1 + i); bound != nil {

@@ -106,7 +106,7 @@ func bitwiseAnd(c *call) *tensor {
 	return c.arithmetic(graph.Mod, x.typed(ir.Int64), modulus).typed(x.elem)
 }
 
-// cumSum adds from first to last, one step for each position.
+// cumSum adds from first to last, with one Add for each position.
 func cumSum(c *call) *tensor {
 	x := c.in[0]
 	axis := x.Shape.Axis(c.fixedInteger(c.in[1]))
@@ -127,7 +127,7 @@ func cumSum(c *call) *tensor {
 		return x
 	}
 	count := x.Length(axis)
-	c.budget.spend(count, stepBytes)
+	c.budget.spend(count, partBytes)
 	order := func(i int) int {
 		if reverse {
 			return count - 1 - i
@@ -150,6 +150,7 @@ func cumSum(c *call) *tensor {
 	return c.concat(axis, sums...)
 }
 
+// add also recognises i + row*stride, by which exporters index a batch that they have flattened.
 func add(c *call) *tensor {
 	a, b := c.in[0], c.in[1]
 	if a.hasRowNumbers() {

@@ -46,7 +46,7 @@ func attention(c *call) *tensor {
 		// A query that may see no key gives zeros, where the softmax has given NaN.
 		bias = bias.reshaped(bias.Shape.Padded(4))
 		isBlind := c.compare(graph.IsEqual, c.reduce(graph.Largest, bias, []int{keyAxis}), scalarLike(bias, math.Inf(-1)))
-		if y = c.where(isBlind, scalarLike(y, 0), y); c.results > 3 {
+		if y = c.where(isBlind, scalarLike(y, 0), y); c.results() > 3 {
 			weights = c.where(isBlind, scalarLike(y, 0), weights)
 		}
 	}

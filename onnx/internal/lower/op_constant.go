@@ -61,7 +61,7 @@ func shapeOf(c *call) *tensor {
 	dims = dims[start:max(start, end)]
 	sizes := make([]sym.Int, len(dims))
 	for i, d := range dims {
-		sizes[i] = c.resolve(d)
+		sizes[i] = c.lengths.Resolve(d)
 	}
 	return intVector(sizes...)
 }
@@ -73,7 +73,7 @@ func sizeOf(c *call) *tensor {
 	case x.arange != nil:
 		return intConstant(nil, x.Shape[0])
 	default:
-		return intConstant(nil, c.resolve(x.Shape.Size()))
+		return intConstant(nil, c.lengths.Resolve(x.Shape.Size()))
 	}
 }
 
@@ -97,7 +97,7 @@ func rangeOp(c *call) *tensor {
 	if !limit.IsFixed() {
 		return newArange(start, limit, step).typed(elem)
 	}
-	count := sym.Shape{{N: stepsBetween(start, limit.N, step)}}.Checked().Count()
+	count := sym.Shape{{N: rangeLength(start, limit.N, step)}}.Checked().Count()
 	return c.counting(count, start, step).typed(elem)
 }
 

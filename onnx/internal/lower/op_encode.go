@@ -24,7 +24,7 @@ func oneHotEncoder(c *call) *tensor {
 		}
 	}
 	op := graph.IsEqual
-	if !found.IsEmpty() && c.Node(found.value).Kind != graph.Encode {
+	if !found.IsEmpty() && c.Node(found.value).Kind != graph.Encode { // It may be NaN, for a row without a result.
 		op = graph.Equal
 	}
 	return c.combined(ir.Float32, op, found.unsqueezed(x.Rank()), intConstant(categories.Shape, positions...), graph.Float)

@@ -10,19 +10,16 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
-// errWrongShape marks the errors that a length can cause in a sound model.
-var errWrongShape = errors.New("a shape does not fit")
-
 func ifOp(c *call) *tensor {
 	condition := c.in[0]
 	checkBooleans(condition)
-	if condition.HasRows() && !c.inAllTurns {
+	if condition.HasRows() && !c.scope.inAllTurns {
 		panic(sym.MixesRows)
 	}
 	yes, no := c.required("then_branch", ir.KindGraph).Graph, c.required("else_branch", ir.KindGraph).Graph
 	var results []*tensor
 	switch {
-	case c.inAllTurns && condition.Rank() == 1:
+	case c.scope.inAllTurns && condition.Rank() == 1:
 		results = c.either(condition, c.subgraph(yes), c.subgraph(no))
 	case condition.Width != 1:
 		panic(fail.Invalid("its condition has shape %v", condition.Shape))
@@ -43,7 +40,7 @@ func (l *lowerer) eitherThatFits(condition *tensor, yes, no *ir.Graph) []*tensor
 	var errs [2]error
 	for i, g := range []*ir.Graph{yes, no} {
 		errs[i] = fail.Catch(func() { results[i] = l.subgraph(g) })
-		if !l.hasGivenLengths || !errors.Is(errs[i], errWrongShape) {
+		if !l.open.hasGivenLengths || !errors.Is(errs[i], errWrongShape) {
 			fail.Check(errs[i])
 		}
 	}
@@ -58,11 +55,6 @@ func (l *lowerer) eitherThatFits(condition *tensor, yes, no *ir.Graph) []*tensor
 	}
 	checked := l.with(condition, l.zeroOrFault(misfit))
 	return l.either(checked, fitting, fitting)
-}
-
-// zeroOrFault returns x, which must be 0 or else fails its row, as an index outside a table of one zero.
-func (l *lowerer) zeroOrFault(x graph.Value) graph.Value {
-	return l.Lookup(l.floats(floatConstant(ir.Float32, nil, 0), graph.Literal, 1), x)
 }
 
 // either chooses between the results of two branches.

@@ -168,7 +168,7 @@ func groupNorm(c *call) *tensor {
 func batchNorm(c *call) *tensor {
 	c.float("momentum", 0) // It acts only in training.
 	// Before opset 14, asking for the statistics is what selects training.
-	if c.flag("training_mode", false) || c.results > 1 {
+	if c.flag("training_mode", false) || c.results() > 1 {
 		panic(fail.Unsupported("in training mode it would mix rows: call model.eval() before exporting"))
 	}
 	parameters := c.perChannel()

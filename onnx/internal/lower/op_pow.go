@@ -27,38 +27,38 @@ func pow(c *call) *tensor {
 }
 
 // shortPower returns a cheaper way to raise to the power e, or nil if none stays within 4 ULP.
-func (l *lowerer) shortPower(e float64) func(graph.Value) graph.Value {
-	square := func(x graph.Value) graph.Value { return l.Combine(graph.Mul, x, x) }
+func (b builder) shortPower(e float64) func(graph.Value) graph.Value {
+	square := func(x graph.Value) graph.Value { return b.Combine(graph.Mul, x, x) }
 	return map[float64]func(graph.Value) graph.Value{
-		-2:   func(x graph.Value) graph.Value { return square(l.inverse(x)) },
-		-1:   l.inverse,
-		-0.5: func(x graph.Value) graph.Value { return l.inverse(l.halfPower(x)) },
-		0.5:  l.halfPower,
+		-2:   func(x graph.Value) graph.Value { return square(b.inverse(x)) },
+		-1:   b.inverse,
+		-0.5: func(x graph.Value) graph.Value { return b.inverse(b.halfPower(x)) },
+		0.5:  b.halfPower,
 		1:    func(x graph.Value) graph.Value { return x },
 		2:    square,
-		3:    func(x graph.Value) graph.Value { return l.Combine(graph.Mul, x, square(x)) },
+		3:    func(x graph.Value) graph.Value { return b.Combine(graph.Mul, x, square(x)) },
 		4:    func(x graph.Value) graph.Value { return square(square(x)) },
 	}[e]
 }
 
 // halfPower is the square root, except that it is 0 for -0 and ∞ for -∞.
-func (l *lowerer) halfPower(x graph.Value) graph.Value {
-	if !l.isSumOfSquares(x, 8) {
-		x = l.Select(l.by(graph.IsEqual, x, math.Inf(-1)), l.literal(math.Inf(1)), l.by(graph.Add, x, 0))
+func (b builder) halfPower(x graph.Value) graph.Value {
+	if !b.isSumOfSquares(x, 8) {
+		x = b.Select(b.by(graph.IsEqual, x, math.Inf(-1)), b.literal(math.Inf(1)), b.by(graph.Add, x, 0))
 	}
-	return l.apply(graph.Named("sqrt"), x)
+	return b.apply(graph.Named("sqrt"), x)
 }
 
-// isSumOfSquares reports whether the last few steps to x show that it is neither below zero nor -0, as for a variance plus ε.
-func (l *lowerer) isSumOfSquares(x graph.Value, steps int) bool {
-	n := l.Node(x)
+// isSumOfSquares reports whether the last few nodes before x show that it is neither below zero nor -0, as for a variance plus ε.
+func (b builder) isSumOfSquares(x graph.Value, depth int) bool {
+	n := b.Node(x)
 	switch {
 	case n.Kind == graph.Combine && n.Operator == graph.Mul:
 		return n.Operands[0] == n.Operands[1]
 	case n.Kind == graph.Combine && n.Operator == graph.Add, n.Kind == graph.Reduce:
-		return steps > 0 && !slices.ContainsFunc(n.Operands, func(i int) bool { return !l.isSumOfSquares(l.Value(i), steps-1) })
+		return depth > 0 && !slices.ContainsFunc(n.Operands, func(i int) bool { return !b.isSumOfSquares(b.Value(i), depth-1) })
 	}
-	k, isNumber := l.number(x)
+	k, isNumber := b.number(x)
 	return isNumber && k > 0
 }
 

@@ -69,7 +69,7 @@ func (r *recurrence) lower() []*tensor {
 func (r *recurrence) readSequence() {
 	x := r.in[sequenceInput]
 	checkFloats(x)
-	if !x.isOpen(0) || r.resolve(x.Shape[0]) == sym.One {
+	if !x.isOpen(0) || r.lengths.Resolve(x.Shape[0]) == sym.One {
 		x = r.flattened(x)
 	}
 	checkNotEmpty(x)
@@ -178,7 +178,7 @@ func (r *recurrence) presentSteps() graph.Value {
 	}
 	checkIntegers(lengths)
 	steps := r.x.Shape[0]
-	if lengths.isConstant() && !slices.ContainsFunc(r.integers(lengths), func(n sym.Int) bool { return n != r.resolve(steps) }) {
+	if lengths.isConstant() && !slices.ContainsFunc(r.integers(lengths), func(n sym.Int) bool { return n != r.lengths.Resolve(steps) }) {
 		return graph.Value{}
 	}
 	positions, all, limits := r.literal(0), r.literal(1), r.row(lengths, graph.Float)

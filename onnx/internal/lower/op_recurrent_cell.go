@@ -89,7 +89,7 @@ var cellDefaults = map[string][]float32{
 	"hardsigmoid": {0.2, 0.5}, "affine": {1, 0}, "scaledtanh": {1, 1},
 }
 
-func (l *lowerer) cellActivation(spelling string, unread *[2][]float32) func(graph.Value) graph.Value {
+func (b builder) cellActivation(spelling string, unread *[2][]float32) func(graph.Value) graph.Value {
 	name := strings.ToLower(spelling)
 	p, known := cellDefaults[name]
 	if !known {
@@ -105,16 +105,16 @@ func (l *lowerer) cellActivation(spelling string, unread *[2][]float32) func(gra
 	return func(x graph.Value) graph.Value {
 		switch name {
 		case "leakyrelu":
-			return l.apply(graph.Named("leaky_relu", p...), x)
+			return b.apply(graph.Named("leaky_relu", p...), x)
 		case "hardsigmoid":
-			return l.apply(graph.Named("hard_sigmoid", p...), x)
+			return b.apply(graph.Named("hard_sigmoid", p...), x)
 		case "thresholdedrelu":
-			return l.Select(l.by(graph.Greater, x, float64(p[0])), x, l.literal(0))
+			return b.Select(b.by(graph.Greater, x, float64(p[0])), x, b.literal(0))
 		case "affine":
-			return l.by(graph.Add, l.by(graph.Mul, x, float64(p[0])), float64(p[1]))
+			return b.by(graph.Add, b.by(graph.Mul, x, float64(p[0])), float64(p[1]))
 		case "scaledtanh":
-			return l.by(graph.Mul, l.apply(graph.Named("tanh"), l.by(graph.Mul, x, float64(p[1]))), float64(p[0]))
+			return b.by(graph.Mul, b.apply(graph.Named("tanh"), b.by(graph.Mul, x, float64(p[1]))), float64(p[0]))
 		}
-		return l.apply(graph.Named(name, p...), x)
+		return b.apply(graph.Named(name, p...), x)
 	}
 }

@@ -27,7 +27,7 @@ func flatten(c *call) *tensor {
 }
 
 func reshape(c *call) *tensor {
-	x, asked := c.in[0], c.asSizes(c.integers(c.in[1]))
+	x, asked := c.in[0], c.lengths.AsSizes(c.integers(c.in[1]))
 	zeroIsZero := c.flag("allowzero", false)
 	out := slices.Clone(asked)
 	for axis, d := range out {
@@ -48,7 +48,7 @@ func (l *lowerer) keepingFixedSteps(x *tensor, out sym.Shape) (y *tensor) {
 		return x.reshapedTo(l.withFixedAxis(out), out)
 	}
 	for axis, d := range out {
-		if y == nil && x.HasSteps() && d.IsFixed() && d == l.resolve(steps) {
+		if y == nil && x.HasSteps() && d.IsFixed() && d == l.lengths.Resolve(steps) {
 			_ = fail.Catch(func() {
 				candidate := x.reshapedTo(out.Replaced(axis, steps), out)
 				candidate.Sites()

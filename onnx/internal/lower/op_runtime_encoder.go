@@ -71,14 +71,14 @@ func projectingAttention(c *call) *tensor {
 		pastKeys = both[0].reshaped(past.Shape[1:])
 		k, v = c.afterPast(pastKeys, k), c.afterPast(both[1].reshaped(past.Shape[1:]), v)
 	}
-	if c.results > 1 {
+	if c.results() > 1 {
 		c.moreResults = []*tensor{c.concat(0, k.unsqueezed(0), v.unsqueezed(0))}
 	}
 	return c.runtimeAttention(q, k, v, pastKeys, c.optional(3), c.optional(5))
 }
 
 func multiHeadAttention(c *call) *tensor {
-	if c.optional(1) == nil || c.optional(2) == nil || c.optional(8) != nil || c.optional(9) != nil || c.results > 3 {
+	if c.optional(1) == nil || c.optional(2) == nil || c.optional(8) != nil || c.optional(9) != nil || c.results() > 3 {
 		panic(fail.Unsupported("packed keys and values, a buffer that past and present share, and the output qk are not supported"))
 	}
 	heads, bias, start := c.requiredInt("num_heads"), c.optional(3), 0

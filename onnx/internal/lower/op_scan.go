@@ -36,7 +36,11 @@ func scanOp(c *call) *tensor {
 	state := c.State(c.row(initial, graph.Float), axis)
 	arguments[0] = c.with(initial, state)
 
-	results := c.scanBody(body, arguments)
+	// The tensors of one step do not show the axis that their values go along,
+	// so one that has an open axis could not be told apart from them.
+	step := c.scope.inner()
+	step.inScan = true
+	results := c.subgraphIn(step, body, arguments...)
 	next := c.plain(results[0], 0)
 	if kept := c.plain(results[1], 0); next.isConstant() || next.value != kept.value || !slices.Equal(next.Shape, initial.Shape) || !slices.Equal(kept.Shape, next.Shape) {
 		panic(fail.Unsupported("it is supported only if each step gives out its state, and that keeps its shape"))
@@ -70,12 +74,4 @@ func (c *call) scansInReverse(inputs int) bool {
 		panic(fail.Unsupported("it is supported only if its inputs and its output go the same way"))
 	}
 	return directions[0] != 0
-}
-
-// scanBody lowers one step. Its tensors do not show the axis that their values
-// go along, so a tensor that has an open axis could not be told apart from them.
-func (l *lowerer) scanBody(body *ir.Graph, arguments []*tensor) []*tensor {
-	defer func(around bool) { l.inScan = around }(l.inScan)
-	l.inScan = true
-	return l.subgraph(body, arguments...)
 }

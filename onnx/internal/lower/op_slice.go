@@ -58,29 +58,29 @@ func (l *lowerer) sliceAxis(x *tensor, axis int, start, end sym.Int, step int64)
 	if step < 0 {
 		from, to = clampIndex(start.N, size, 0, size-1), clampIndex(end.N, size, -1, size-1)
 	}
-	count := int(stepsBetween(from, to, step))
+	count := int(rangeLength(from, to, step))
 	return l.take(x, axis, walk{count, func(i int) int { return int(from + int64(i)*step) }}, sym.Fixed(count))
 }
 
 func split(c *call) *tensor {
 	x, axis := c.in[0], c.axis(0)
 	lengths := c.fixedIntegers(c.optional(1))
-	if n := c.int("num_outputs", int64(c.results)); n != int64(c.results) {
-		panic(fail.Invalid("num_outputs is not the number of its outputs, %d", c.results))
+	if n := c.int("num_outputs", int64(c.results())); n != int64(c.results()) {
+		panic(fail.Invalid("num_outputs is not the number of its outputs, %d", c.results()))
 	}
 	if len(lengths) == 0 {
-		size, parts := int64(x.Length(axis)), int64(c.results)
+		size, parts := int64(x.Length(axis)), int64(c.results())
 		each := (size + parts - 1) / parts
-		lengths = append(slices.Repeat([]int64{each}, c.results-1), size-each*(parts-1))
+		lengths = append(slices.Repeat([]int64{each}, c.results()-1), size-each*(parts-1))
 	}
-	if len(lengths) != c.results {
-		panic(fail.Invalid("it has %d parts for %d outputs", len(lengths), c.results))
+	if len(lengths) != c.results() {
+		panic(fail.Invalid("it has %d parts for %d outputs", len(lengths), c.results()))
 	}
 	return c.returning(c.split(x, axis, lengths))
 }
 
-// stepsBetween counts start, start+step, … up to but not including limit.
-func stepsBetween(start, limit, step int64) int64 {
+// rangeLength counts start, start+step, … up to but not including limit.
+func rangeLength(start, limit, step int64) int64 {
 	if start == limit || (limit > start) != (step > 0) {
 		return 0
 	}

@@ -152,6 +152,6 @@ func averagePool(c *call) *tensor {
 			slides[i].Before, slides[i].After = 0, slides[i].After-s.After
 		}
 	}
-	counts := c.pool(graph.Sum, c.filled(scalarLike(x, 1), c.asSizes(counted).Checked()), slides, 0)
+	counts := c.pool(graph.Sum, c.filled(scalarLike(x, 1), c.lengths.AsSizes(counted).Checked()), slides, 0)
 	return c.withBatch(batch, c.arithmetic(graph.Div, sums, counts), 0)
 }

@@ -1,22 +1,16 @@
 package lower
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/fastforward/fastforward/internal/graph"
-	"github.com/fastforward/fastforward/onnx/internal/ir"
-	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
-// A model with open axes is lowered for a batch of 1. That is just what a row must
-// get, and leaves only the steps to be placed. An opening says which axes are which.
-type opening struct {
+// openAxes says which of the inputs' dynamic axes are steps, and which are the batch. A model with open
+// axes is lowered for a batch of 1. That is just what a row must get, and leaves only the steps to be placed.
+type openAxes struct {
 	// names has, for each input and each of its axes, the name of the open
 	// axis that it is. It is "" for the batch, and for an axis of a fixed size.
 	names [][]string
@@ -31,8 +25,8 @@ var madeUpName = regexp.MustCompile(`^(|\?|None|[a-zA-Z]|bs|s\d+|unk__\d+|.*dyna
 
 func namesBatch(name string) bool { return strings.Contains(strings.ToLower(name), "batch") }
 
-// newOpening takes an axis for the batch if its name says so, and else the first of each input, if that is dynamic.
-func newOpening(inputs []input) opening {
+// guessOpenAxes takes an axis for the batch if its name says so, and else the first of each input, if that is dynamic.
+func guessOpenAxes(inputs []input) openAxes {
 	isNamed := slices.ContainsFunc(inputs, func(in input) bool { return slices.ContainsFunc(in.names, namesBatch) })
 	isBatch := map[string]bool{}
 	for _, in := range inputs {
@@ -67,7 +61,8 @@ func newOpening(inputs []input) opening {
 	return o
 }
 
-func everyAxisOpen(inputs []input) (o opening) {
+// everyAxisOpen takes no axis for the batch.
+func everyAxisOpen(inputs []input) (o openAxes) {
 	for _, in := range inputs {
 		names := make([]string, len(in.shape))
 		for axis, d := range in.shape {
@@ -89,12 +84,12 @@ func (in input) axisName(axis int) string {
 	return name
 }
 
-func (o opening) hasAxes() bool {
+func (o openAxes) hasAxes() bool {
 	return slices.ContainsFunc(slices.Concat(o.names...), func(name string) bool { return name != "" })
 }
 
 // renamed returns o with one axis as another or, if that is "", as the batch.
-func (o opening) renamed(from, to string) opening {
+func (o openAxes) renamed(from, to string) openAxes {
 	o.names = slices.Clone(o.names)
 	for i, names := range o.names {
 		o.names[i] = slices.Clone(names)
@@ -108,18 +103,18 @@ func (o opening) renamed(from, to string) opening {
 }
 
 // withBatch returns o with one of its axes as the batch. An input that has it cannot have another one.
-func (o opening) withBatch(inputs []input, batch string) opening {
-	all, mended := everyAxisOpen(inputs), o.renamed(batch, "")
+func (o openAxes) withBatch(inputs []input, batch string) openAxes {
+	all, changed := everyAxisOpen(inputs), o.renamed(batch, "")
 	for i, names := range o.names {
 		if slices.Contains(names, batch) {
-			mended.names[i] = all.renamed(batch, "").names[i]
+			changed.names[i] = all.renamed(batch, "").names[i]
 		}
 	}
-	return mended
+	return changed
 }
 
-// mended returns the opening that a failure asks for, if it asks for one. Each has fewer axes left to decide.
-func (o opening) mended(inputs []input, err error) (opening, bool) {
+// corrected returns the axes that a failure asks for, if it asks for any: two as one, or one as the batch.
+func (o openAxes) corrected(inputs []input, err error) (openAxes, bool) {
 	e, ok := errors.AsType[axisError](err)
 	switch {
 	case ok && e.isBatch && len(e.axes) == 1:
@@ -128,56 +123,4 @@ func (o opening) mended(inputs []input, err error) (opening, bool) {
 		return o.renamed(e.axes[1], e.axes[0]), true
 	}
 	return o, false
-}
-
-// An axisError is the failure of a node that has met open axes. If it has met several, they may
-// need to be one: files often name the steps of ids and of their mask differently, or not at all.
-type axisError struct {
-	error
-	axes    []string // those of the inputs that they come from
-	isBatch bool     // the operator takes the one axis for its batch
-}
-
-func (e axisError) Unwrap() error { return e.error }
-
-// needsBatch is the failure of an operator whose batch, such as that of an LSTM, has a size other than 1.
-func (l *lowerer) needsBatch(size sym.Int) error {
-	if a := size.Axis(); a != 0 && l.Axis(a).Given {
-		return axisError{ir.Unsupported("its batch is the open axis %q", l.Axis(a).Name), []string{l.Axis(a).Name}, true}
-	}
-	return onlyForOneBatch{ir.Unsupported("its batch has %v rows, where a row of the model has one", size)}
-}
-
-// explainAxes adds to the error of a node which open axes it has met.
-func (l *lowerer) explainAxes(err error, tensors []*tensor) error {
-	met := map[graph.Axis]bool{}
-	for _, t := range tensors {
-		sizes := t.Shape
-		if t.hasLengths() {
-			sizes = slices.Concat(sizes, t.stored.ints)
-		}
-		for _, n := range sizes {
-			for _, axis := range n.Axes.List() {
-				met[axis] = true
-			}
-		}
-	}
-	if _, explained := errors.AsType[axisError](err); explained || len(met) == 0 || errors.Is(err, errAlongBatch) || errors.Is(err, errWrongShape) {
-		return err
-	}
-	var legend, given []string
-	for _, axis := range slices.Sorted(maps.Keys(met)) {
-		legend = append(legend, fmt.Sprintf("%v is the open axis %q", sym.Length(axis), l.Axis(axis).Name))
-		for len(l.Axis(axis).From) > 0 {
-			axis = l.Axis(axis).From[0]
-		}
-		if a := l.Axis(axis); a.Given && !slices.Contains(given, a.Name) {
-			given = append(given, a.Name)
-		}
-	}
-	reason := err.Error()
-	if errors.Is(err, sym.ErrMixesRows) {
-		reason = fmt.Sprintf("this use of shape %v is supported only at a fixed length, which WithLength or --length gives", cmp.Or(withRows(tensors), tensors[0]).Shape)
-	}
-	return axisError{error: ir.Unsupported("%s (%s)", reason, strings.Join(legend, ", ")), axes: given}
 }

@@ -33,7 +33,7 @@ type trait uint8
 const (
 	keepsConstants trait = 1 << iota // it is not folded when all its inputs are constant
 
-	// The special forms of a tensor that it copes with.
+	// The special forms of a [tensor] that it copes with. It gets any other converted or refused; see [lowerer.plain].
 	takesTransposed
 	takesArange
 	takesNumbered
@@ -225,6 +225,7 @@ func init() {
 	maps.Copy(operators, quantizedOperators)
 }
 
+// function is an operator of one input, and infix one of two.
 func function(f lowerFunc) operator { return operator{lower: f, inputs: unary} }
 
 func infix(f lowerFunc) operator { return operator{lower: f, inputs: pair} }

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,7 +35,7 @@ func (l *lowerer) outputs(declared []ir.ValueInfo, results []*tensor) ([]graph.O
 	fields := make([]graph.Output, len(outputs))
 	for i, out := range outputs {
 		inOutput(out.name, func() {
-			l.precision = max(l.precision, out.elem.Precision())
+			l.found.precision = max(l.found.precision, out.elem.Precision())
 			fields[i] = graph.Output{Name: out.name, Value: l.Spread(l.row(out.tensor, commonType(out.tensor)), out.Domain()), Type: fieldType(out.elem), Runs: out.Steps[0].Outer}
 		})
 	}
@@ -74,13 +75,11 @@ func (l *lowerer) returned(t *tensor) *tensor {
 	switch t = l.plain(t, 0); {
 	case t.Domain().IsPairs() && t.Steps[0].Outer != t.Steps[1].Outer:
 		panic(fail.Unsupported("its shape %v has another axis between its two open ones", t.Shape))
-	case t.Outer > 1 && hasRecurrentLayer(&l.model.Graph): // whose results have the batch within them
-	case t.Outer > 1 && l.movedBatch != nil:
-		panic(fail.Invalid("%s puts another axis before the batch, and as an output %w", describe(l.movedBatch), sym.ErrMixesRows))
-	case t.Outer > 1:
-		panic(sym.MixesRows)
 	case t.mayExceedInt64():
 		panic(exceedsInt64)
+	case t.Outer > 1 && hasRecurrentLayer(&l.model.Graph): // whose results have the batch within them
+	case t.Outer > 1:
+		panic(fail.Invalid("%s puts another axis before the batch, and as an output %w", cmp.Or(l.found.movedBatch, "the model"), sym.ErrMixesRows))
 	case t.isConstant() && t.HasRows(), t.IsEmpty():
 		return t
 	case t.isConstant() && l.beginsWithBatch(t.Shape) && t.repeatsEvery(t.Shape[1:].Count(), t.Width):

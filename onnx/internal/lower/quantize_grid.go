@@ -60,7 +60,7 @@ func (g grid) single() (scale float64, zero int64, ok bool) {
 		return 0, 0, false
 	}
 	scale, zero = g.scale.number(0), g.zero.fixedInteger(0)
-	// Within these bounds, whole steps can be multiplied by the scale and found again.
+	// Within these bounds, whole numbers can be multiplied by the scale and found again.
 	return scale, zero, scale > 0x1p-100 && scale < 0x1p100 && interval{zero, zero}.within(interval{-1 << 16, 1 << 16})
 }
 
@@ -106,7 +106,7 @@ func (l *lowerer) quantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
 	l.budget.spend(x.Width, numberBytes)
 	limits, levels := rangeOf(elem), &constant{name: x.stored.name, origin: x.stored.origin, format: ir.Int32}
 	l.eachOnGrid(x, g, func(v, scale, zero float64) {
-		level := nearestStep(v, scale) + zero
+		level := nearestMultiple(v, scale) + zero
 		if math.IsNaN(level) {
 			panic(fail.Invalid("%s holds NaN, or has a scale of 0", x.describe()))
 		}
@@ -129,7 +129,7 @@ func (l *lowerer) dequantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
 		floats.data = dequantize()
 	}
 	if x.elem.Bits() <= 8 && !x.HasRows() {
-		note(&l.quantized.constants, floats, quantizedConstant{x, g})
+		l.quantized.constants.set(floats, quantizedConstant{x, g})
 	}
 	return &tensor{elem: elem, Placement: x.Placement, stored: floats}
 }

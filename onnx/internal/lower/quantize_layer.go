@@ -10,37 +10,29 @@ import (
 )
 
 // quantizedValues is what is known about the results of quantised operators.
-// The zero value is ready for [note].
 type quantizedValues struct {
-	levels         map[graph.Value]level        // the results of QuantizeLinear
-	dynamic        map[graph.Value]dynamicLevel // of DynamicQuantizeLinear
-	roundings      map[graph.Value]rounding     // of DequantizeLinear after QuantizeLinear
-	dynamicSources map[graph.Value]dynamicLevel // of DequantizeLinear after DynamicQuantizeLinear
-	withRanges     map[graph.Value]graph.Value  // see [lowerer.withRange]
-	constants      map[*constant]quantizedConstant
-	matrices       map[matrixKey]int   // parameters of the graph, or None
-	tables         map[scaledTable]int // likewise
+	levels         memo[graph.Value, level]        // the results of QuantizeLinear
+	dynamic        memo[graph.Value, dynamicLevel] // of DynamicQuantizeLinear
+	roundings      memo[graph.Value, rounding]     // of DequantizeLinear after QuantizeLinear
+	dynamicSources memo[graph.Value, dynamicLevel] // of DequantizeLinear after DynamicQuantizeLinear
+	withRanges     memo[graph.Value, graph.Value]  // see [lowerer.withRange]
+	constants      memo[*constant, quantizedConstant]
+	matrices       memo[matrixKey, int]   // parameters of the graph, or None
+	tables         memo[scaledTable, int] // likewise
 }
 
-func note[K comparable, V any](m *map[K]V, key K, value V) {
-	if *m == nil {
-		*m = map[K]V{}
-	}
-	(*m)[key] = value
-}
-
-// A rounding is round(source / scale), limited to a range of steps.
+// A rounding is round(source / scale), within limits: how many multiples of the scale stand for the source.
 type rounding struct {
 	source graph.Value
 	scale  float64
 	limits interval
 }
 
-// A level is the steps of a rounding plus a zero point.
+// A level is the result of a QuantizeLinear: the multiples of a rounding, plus a zero point.
 type level struct {
 	rounding
-	steps graph.Value
-	zero  int64
+	multiples graph.Value
+	zero      int64
 }
 
 // A dynamicLevel is a source rounded to its range in the row, which is from -below to above.
@@ -49,13 +41,13 @@ type dynamicLevel struct{ source, scale, zero, below, above graph.Value }
 // rangeColumns is how many columns [lowerer.withRange] adds.
 const rangeColumns = 2
 
-// withRange returns the source with both ends of the row's range after each step. A layer rounds
-// each step to that step's own range, which is then the row's. Its weights for them are zero.
+// withRange returns the source with the least and the greatest number of its whole row appended to each step.
+// The file rounds all steps of a row to one range, but a layer takes the range of each step by itself. With
+// these two columns, for which the layer's weights are zero, the two are the same.
 func (l *lowerer) withRange(d dynamicLevel) graph.Value {
-	if _, known := l.quantized.withRanges[d.source]; !known {
-		note(&l.quantized.withRanges, d.source, l.Concat(d.source, l.Concat(l.apply(graph.Named("neg"), d.below), d.above)))
-	}
-	return l.quantized.withRanges[d.source]
+	return l.quantized.withRanges.get(d.source, func() graph.Value {
+		return l.Concat(d.source, l.Concat(l.apply(graph.Named("neg"), d.below), d.above))
+	})
 }
 
 type quantizedConstant struct {
@@ -69,14 +61,17 @@ type matrixKey struct {
 	upright     bool
 }
 
-func (l *lowerer) steps(r rounding) graph.Value {
-	return l.apply(r.limits.clip(), l.apply(round, l.quotient(r.source, l.literal(r.scale))))
+// multiples returns the result of a rounding.
+func (b builder) multiples(r rounding) graph.Value {
+	return b.apply(r.limits.clip(), b.apply(round, b.quotient(r.source, b.literal(r.scale))))
 }
 
-// rounding returns the rounding of x, from as far back as gives the same steps:
+// rounding returns the rounding of x, from as far back as gives the same multiples:
 // a ReLU or a Clip only narrows the limits, and so does an earlier rounding to the same scale.
 func (l *lowerer) rounding(x graph.Value, scale float64, limits interval) rounding {
-	step := func(bound float32) int64 { return int64(min(max(nearestStep(float64(bound), scale), -1<<30), 1<<30)) }
+	multiple := func(bound float32) int64 {
+		return int64(min(max(nearestMultiple(float64(bound), scale), -1<<30), 1<<30))
+	}
 	for {
 		l.budget.spend(1, numberBytes)
 		n := l.Node(x)
@@ -88,7 +83,7 @@ func (l *lowerer) rounding(x graph.Value, scale float64, limits interval) roundi
 			limits = interval{0, math.MaxInt64}.limitedBy(limits)
 		case n.Kind == graph.Apply && n.Activation.Function().Kernel == kernel.Clip:
 			lo, hi := n.Activation.Arguments()
-			limits = interval{step(lo), step(hi)}.limitedBy(limits)
+			limits = interval{multiple(lo), multiple(hi)}.limitedBy(limits)
 		default:
 			return rounding{x, scale, limits}
 		}
@@ -122,9 +117,8 @@ func (l *lowerer) scaling(x graph.Value, in int) (graph.Value, *kernel.FileScali
 
 // integerLayer is [lowerer.dense] on integers, if both x and the matrix stand for 8-bit ones.
 func (l *lowerer) integerLayer(x graph.Value, matrix *tensor, in, out int, upright bool) (y graph.Value, ok bool) {
-	b, isFloat32 := l.builder.(typedBuilder[float32])
 	stored, isQuantized := l.quantized.constants[matrix.stored]
-	if !isFloat32 || !isQuantized || l.Err() != nil {
+	if !l.isFloat32() || !isQuantized || l.Err() != nil {
 		return y, false
 	}
 	source, scaling := l.scaling(x, in)
@@ -136,16 +130,14 @@ func (l *lowerer) integerLayer(x graph.Value, matrix *tensor, in, out int, uprig
 	if scaling.Dynamic && !source.Domain().IsRow() {
 		columns += rangeColumns
 	}
-	key := matrixKey{matrix.stored, in, columns, upright}
-	index, known := l.quantized.matrices[key]
-	if !known {
-		index = graph.None
-		if w := stored.weights(in, columns, out, upright); w != nil {
-			fail.Check(w.Check(0, scaling))
-			index = b.Parameter(graph.Parameter[float32]{Name: matrix.stored.name, Rows: out, Columns: columns, Integer: w})
+	index := l.quantized.matrices.get(matrixKey{matrix.stored, in, columns, upright}, func() int {
+		w := stored.weights(in, columns, out, upright)
+		if w == nil {
+			return graph.None
 		}
-		note(&l.quantized.matrices, key, index)
-	}
+		fail.Check(w.Check(0, scaling))
+		return l.ofFloat32().Parameter(graph.Parameter[float32]{Name: matrix.stored.name, Rows: out, Columns: columns, Integer: w})
+	})
 	if index == graph.None {
 		return y, false
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // quantizedOperators follow their definitions, and note what they make of each
-// value, from which [lowerer.integerLayer] does the same in fewer steps.
+// value, from which [lowerer.integerLayer] does the same in one node.
 // Package upgrade has spelled all other quantised operators in these.
 var quantizedOperators = map[string]operator{
 	"QuantizeLinear":        {lower: quantizeLinear, inputs: arity{2, 3}, traits: keepsConstants},
@@ -45,9 +45,9 @@ func quantizeLinear(c *call) *tensor {
 	}
 	if scale, zero, ok := g.single(); ok {
 		r := c.rounding(c.materialize(x, graph.Float).value, scale, interval{limits.lo - zero, limits.hi - zero})
-		steps := c.steps(r)
-		levels := c.by(graph.Add, steps, float64(zero))
-		note(&c.quantized.levels, levels, level{r, steps, zero})
+		multiples := c.multiples(r)
+		levels := c.by(graph.Add, multiples, float64(zero))
+		c.quantized.levels.set(levels, level{r, multiples, zero})
 		return c.computed(elem, x.Placement, levels).bounded(limits)
 	}
 	scale, zero := c.broadcastable(g, x)
@@ -74,28 +74,28 @@ func dequantizeLinear(c *call) *tensor {
 	if scale, zero, ok := g.single(); ok {
 		from, known := c.quantized.levels[x.value]
 		if known = known && from.zero == zero; !known {
-			from.steps = c.by(graph.Sub, c.materialize(x, graph.Float).value, float64(zero))
+			from.multiples = c.by(graph.Sub, c.materialize(x, graph.Float).value, float64(zero))
 		}
 		y, isLookup := c.dequantizedLookup(x.value, scale, zero)
 		if known && from.scale == scale {
 			y, isLookup = c.roundedLookup(from.rounding)
 		}
 		if !isLookup {
-			y = c.by(graph.Mul, from.steps, scale)
+			y = c.by(graph.Mul, from.multiples, scale)
 		}
 		if !known || from.scale != scale {
 			// The integers come from elsewhere, and rounding y finds them again.
 			from.rounding = rounding{y, scale, x.bounds.combined(graph.Sub, interval{zero, zero})}
 		}
 		if x.elem.Bits() <= 16 {
-			note(&c.quantized.roundings, y, from.rounding)
+			c.quantized.roundings.set(y, from.rounding)
 		}
 		return c.computed(elem, x.Placement, y)
 	}
 	scale, zero := c.broadcastable(g, x)
 	y := c.arithmetic(graph.Mul, c.arithmetic(graph.Sub, c.convert(x, scale.elem), zero), scale).typed(elem)
 	if d, ok := c.quantized.dynamic[x.value]; ok && g.scale.value == d.scale && g.zero.value == d.zero {
-		note(&c.quantized.dynamicSources, y.value, d)
+		c.quantized.dynamicSources.set(y.value, d)
 	}
 	return y
 }
@@ -125,7 +125,7 @@ func dynamicQuantizeLinear(c *call) *tensor {
 	zero := c.apply(limits.clip(), c.apply(round, c.quotient(below, scale)))
 	levels := c.apply(limits.clip(), c.Combine(graph.Add, c.apply(round, c.quotient(v, scale)), zero))
 
-	note(&c.quantized.dynamic, levels, dynamicLevel{v, scale, zero, below, above})
+	c.quantized.dynamic.set(levels, dynamicLevel{v, scale, zero, below, above})
 	c.moreResults = []*tensor{c.computed(x.elem, sym.Whole(nil), scale), c.computed(ir.Uint8, sym.Whole(nil), zero).bounded(limits)}
 	return c.computed(ir.Uint8, x.Placement, levels).bounded(limits)
 }
@@ -166,13 +166,13 @@ func matMulInteger(c *call) *tensor {
 	return sum
 }
 
-// quotient returns x / z as a float32 even in a float64 network: near a tie, its last digit decides a whole step.
-func (l *lowerer) quotient(x, z graph.Value) graph.Value {
-	if l.isFloat32() {
-		return l.Combine(graph.Div, x, z)
+// quotient returns x / z as a float32 even in a float64 network: near a tie, its last digit decides a whole level.
+func (b builder) quotient(x, z graph.Value) graph.Value {
+	if b.isFloat32() {
+		return b.Combine(graph.Div, x, z)
 	}
-	return l.apply(graph.Named("to_float32"), l.Combine(graph.Div, x, z))
+	return b.apply(graph.Named("to_float32"), b.Combine(graph.Div, x, z))
 }
 
-// nearestStep is round(quotient) for constants.
-func nearestStep(x, scale float64) float64 { return math.RoundToEven(float64(float32(x / scale))) }
+// nearestMultiple is round(quotient) for constants.
+func nearestMultiple(x, scale float64) float64 { return math.RoundToEven(float64(float32(x / scale))) }

@@ -60,12 +60,11 @@ func exactGrid(scale float64, zero int64) (kernel.Grid, bool) {
 }
 
 // narrowLookup returns the node and the table if v is rows of narrow integers that share one grid.
-func (l *lowerer) narrowLookup(v graph.Value) (n graph.Node, table graph.Parameter[float32], ok bool) {
-	b, isFloat32 := l.builder.(typedBuilder[float32])
-	if n = *l.Node(v); !isFloat32 || n.Kind != graph.Lookup {
+func (b builder) narrowLookup(v graph.Value) (n graph.Node, table graph.Parameter[float32], ok bool) {
+	if n = *b.Node(v); !b.isFloat32() || n.Kind != graph.Lookup {
 		return n, table, false
 	}
-	table = b.Parameters()[n.Parameter]
+	table = b.ofFloat32().Parameters()[n.Parameter]
 	return n, table, table.Narrow != nil && len(table.Narrow.Grids) == 1
 }
 
@@ -76,15 +75,12 @@ func (l *lowerer) dequantizedLookup(levels graph.Value, scale float64, zero int6
 	if !isLookup || !isExact || table.Narrow.Grids[0] != (kernel.Grid{Scale: 1}) {
 		return levels, false
 	}
-	key := scaledTable{n.Parameter, grid}
-	index, known := l.quantized.tables[key]
-	if !known {
+	index := l.quantized.tables.get(scaledTable{n.Parameter, grid}, func() int {
 		l.budget.spend(table.Size(), 1)
 		scaled := *table.Narrow
 		scaled.Grids, table.Narrow = []kernel.Grid{grid}, &scaled
-		index = l.builder.(typedBuilder[float32]).Parameter(table)
-		note(&l.quantized.tables, key, index)
-	}
+		return l.ofFloat32().Parameter(table)
+	})
 	return l.Lookup(index, l.Value(n.Operands[0])), true
 }
 
@@ -95,8 +91,8 @@ type scaledTable struct {
 
 // roundedLookup returns the source of a rounding anew, if that is a lookup which it cannot
 // change. ONNX Runtime's quantiser rounds the rows of a table again to the table's own grid.
-func (l *lowerer) roundedLookup(r rounding) (graph.Value, bool) {
-	n, table, ok := l.narrowLookup(r.source)
+func (b builder) roundedLookup(r rounding) (graph.Value, bool) {
+	n, table, ok := b.narrowLookup(r.source)
 	if !ok {
 		return r.source, false
 	}
@@ -105,5 +101,5 @@ func (l *lowerer) roundedLookup(r rounding) (graph.Value, bool) {
 	if float64(grid.Scale) != r.scale || !(interval{levels.lo - zero, levels.hi - zero}).within(r.limits) {
 		return r.source, false
 	}
-	return l.Lookup(n.Parameter, l.Value(n.Operands[0])), true
+	return b.Lookup(n.Parameter, b.Value(n.Operands[0])), true
 }

@@ -17,8 +17,8 @@ type tensor struct {
 	sym.Placement
 
 	// A computed tensor has a value, which may be narrower than the tensor: each
-	// of its elements then stands for a run of equal ones, as a b for a a b b. See [lowerer.materialize]
-	// for its type.
+	// of its elements then stands for a run of equal ones, as a b for a a b b.
+	// See [lowerer.materialize] for its type.
 	value      graph.Value
 	bounds     interval // of computed integers
 	prediction *prediction
@@ -28,11 +28,11 @@ type tensor struct {
 	role   graph.Role // if it is known to be a weight
 
 	// These are the special forms, which only operators with a trait for them see.
-	transposed bool // a constant matrix whose elements are still in the order of its transpose
-	arange     *arange
-	numbering  *numbering
-	sequence   *sequence
-	present    *tensor // for each position of the first axis, whether it exists
+	transposed bool       // a constant matrix whose elements are still in the order of its transpose
+	arange     *arange    // 0, 1, … N-1 and the like, whose length depends on the batch
+	numbering  *numbering // indices that include their row's number
+	sequence   *sequence  // a list of tensors
+	present    *tensor    // for each position of the first axis, whether it exists; see form_padded.go
 }
 
 func (t *tensor) isConstant() bool { return t.stored != nil }
@@ -74,12 +74,6 @@ func (l *lowerer) computed(elem ir.Type, p sym.Placement, v graph.Value) *tensor
 	l.budget.spend(p.Width, numberBytes)
 	l.chargeNodes(v)
 	return &tensor{elem: elem, Placement: p, value: v, bounds: rangeOf(elem)}
-}
-
-func (l *lowerer) checkBuilder() {
-	if err := l.Err(); err != nil {
-		panic(fail.Unsupported("%v", err))
-	}
 }
 
 // with returns a tensor like t that has another value.

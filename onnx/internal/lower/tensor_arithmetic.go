@@ -19,21 +19,8 @@ func (l *lowerer) each(x *tensor, f func(x graph.Value) graph.Value) *tensor {
 	return l.with(x, f(l.materialize(x, graph.Float).value))
 }
 
-// apply returns f(x) for an activation that works on single elements.
-func (l *lowerer) apply(f graph.Activation, x graph.Value) graph.Value { return l.Apply(f, x, 1) }
-
 func (l *lowerer) activate(x *tensor, f graph.Activation) *tensor {
 	return l.each(x, func(x graph.Value) graph.Value { return l.apply(f, x) })
-}
-
-// by returns x op k.
-func (l *lowerer) by(op graph.Operator, x graph.Value, k float64) graph.Value {
-	return l.Combine(op, x, l.literal(k))
-}
-
-// byInteger returns x op k for an Int value.
-func (l *lowerer) byInteger(op graph.Operator, x graph.Value, k int64) graph.Value {
-	return l.Combine(op, x, l.Constant(l.Ints(1, k)))
 }
 
 // arithmetic returns a op b for two tensors of floats or two of integers.
@@ -96,14 +83,11 @@ func (l *lowerer) trainedAfterLayer(op graph.Operator, t, x *tensor) *tensor {
 
 // followsLayer reports whether a layer or a table of embeddings leads to v.
 func (l *lowerer) followsLayer(v graph.Value) bool {
-	follows, known := l.afterLayer[v]
-	if !known {
+	return l.afterLayer.get(v, func() bool {
 		n := l.Node(v)
-		follows = n.Kind == graph.Dense || n.Kind == graph.Lookup && l.role(n.Parameter) == graph.Trained ||
+		return n.Kind == graph.Dense || n.Kind == graph.Lookup && l.role(n.Parameter) == graph.Trained ||
 			slices.ContainsFunc(n.Operands, func(i int) bool { return l.followsLayer(l.Value(i)) })
-		l.afterLayer[v] = follows
-	}
-	return follows
+	})
 }
 
 // adjust returns x op parameter, where the parameter may be absent and must not enlarge x.
@@ -117,7 +101,7 @@ func (l *lowerer) adjust(x *tensor, op graph.Operator, parameter *tensor) *tenso
 
 func (l *lowerer) integerArithmetic(op graph.Operator, a, b *tensor) *tensor {
 	if allConstant(a, b) {
-		return l.eachInteger(a.elem, func(v ...sym.Int) sym.Int { return l.combineSizes(op, a.elem, v[0], v[1]) }, a, b)
+		return l.eachInteger(a.elem, func(v ...sym.Int) sym.Int { return l.lengths.Combine(op, a.elem, v[0], v[1]) }, a, b)
 	}
 	// Exporters spell "zeros like x" as x × 0, after a cast that must not fail on NaN.
 	if op == graph.Mul && (a.isZero() || b.isZero()) {
@@ -184,8 +168,6 @@ func (l *lowerer) square(x *tensor) *tensor {
 	}
 	return l.arithmetic(graph.Mul, x, x)
 }
-
-func (l *lowerer) inverse(x graph.Value) graph.Value { return l.Combine(graph.Div, l.literal(1), x) }
 
 func (l *lowerer) scaled(t *tensor, factor float32) *tensor {
 	checkFloats(t)

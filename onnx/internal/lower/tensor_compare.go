@@ -22,7 +22,7 @@ func (l *lowerer) compare(op graph.Operator, a, b *tensor) *tensor {
 	case a.elem == ir.String && op == graph.IsEqual:
 		return l.equalTexts(a, b)
 	case a.isWhole() && allConstant(a, b):
-		return l.eachInteger(ir.Bool, func(v ...sym.Int) sym.Int { return l.combineSizes(op, a.elem, v[0], v[1]) }, a, b)
+		return l.eachInteger(ir.Bool, func(v ...sym.Int) sym.Int { return l.lengths.Combine(op, a.elem, v[0], v[1]) }, a, b)
 	case op != graph.IsEqual && (a.mayExceedInt64() || b.mayExceedInt64()):
 		a, b = l.signFlipped(a), l.signFlipped(b)
 	}
@@ -102,8 +102,4 @@ func (l *lowerer) where(condition, a, b *tensor) *tensor {
 	as := commonType(a, b)
 	return l.elementwise(a.elem, func(v ...graph.Value) graph.Value { return l.Select(v[0], v[1], v[2]) },
 		operand{condition, graph.Float}, operand{a, as}, operand{b, as}).bounded(spanOf(a, b))
-}
-
-func (l *lowerer) isNegative(x graph.Value) graph.Value {
-	return l.Combine(graph.Greater, l.literal(0), x)
 }

@@ -25,6 +25,13 @@ type constant struct {
 	summary *summary
 }
 
+// sharedConstants gives all the readers of a constant the same one, so that tied weights stay one parameter.
+type sharedConstants struct {
+	constants  memo[*ir.Tensor, *constant]
+	matrices   memo[stackedMatrix, *constant]
+	parameters memo[parameterKey, int]
+}
+
 // An origin says where the numbers of a constant come from, and so whether they can have
 // been learned. A constant that is derived from several has the last of their origins.
 type origin uint8
@@ -133,10 +140,10 @@ func (l *lowerer) storedConstant(t *ir.Tensor, from origin) *tensor {
 	if !t.Type.Known() {
 		panic(fail.Unsupported("tensor %.80q has %v, which is not supported", t.Name, t.Type))
 	}
-	if l.constants[t] == nil {
-		l.constants[t] = &constant{name: t.Name, origin: from, format: t.Type, data: t.Data, texts: t.Strings}
-	}
-	return &tensor{elem: t.Type, Placement: sym.Whole(sym.FixedShape(t.Dims)), stored: l.constants[t]}
+	stored := l.shared.constants.get(t, func() *constant {
+		return &constant{name: t.Name, origin: from, format: t.Type, data: t.Data, texts: t.Strings}
+	})
+	return &tensor{elem: t.Type, Placement: sym.Whole(sym.FixedShape(t.Dims)), stored: stored}
 }
 
 // number returns element i of a constant of numbers.
@@ -241,7 +248,7 @@ func (t *tensor) withNumbers(values []float64) *tensor {
 	return u
 }
 
-func (l *lowerer) asShape(t *tensor) sym.Shape { return l.asSizes(l.integers(t)).Checked() }
+func (l *lowerer) asShape(t *tensor) sym.Shape { return l.lengths.AsSizes(l.integers(t)).Checked() }
 
 // constantOf rounds values to a floating-point type, or truncates them to an integer one.
 func constantOf(elem ir.Type, p sym.Placement, values []float64) *tensor {

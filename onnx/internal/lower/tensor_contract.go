@@ -118,7 +118,8 @@ func (l *lowerer) contract(a, b factor, out []label) *tensor {
 	return l.transpose(y.tensor, y.order(slices.DeleteFunc(slices.Clone(out), func(name label) bool { return !y.has(name) }))).reshaped(result)
 }
 
-// A contraction sorts the labels of a product by which factors have them, and whether the result does.
+// A contraction sorts the labels of a product by which factors have them, and whether the
+// result does. In "bik,bkj->bij", they are b, i, k and j.
 type contraction struct{ stack, rows, inner, columns []label }
 
 // contractInRows returns a product that each row or step computes by itself, with the labels stack, rows and columns.
@@ -168,12 +169,10 @@ func (l *lowerer) matrixOf(t *tensor, i, stack int) *tensor {
 	}
 	one := t.placed(sym.Whole(sym.Shape{sym.Fixed(t.Width / stack)}))
 	size := one.Width * t.stored.format.Size()
-	key := stackedMatrix{t.stored, i, stack}
-	if l.matrices[key] == nil {
+	one.stored = l.shared.matrices.get(stackedMatrix{t.stored, i, stack}, func() *constant {
 		l.budget.spend(1, layerBytes)
-		l.matrices[key] = &constant{name: fmt.Sprintf("%s[%d]", t.stored.name, i), format: t.stored.format, data: t.stored.floatData()[i*size:][:size]}
-	}
-	one.stored = l.matrices[key]
+		return &constant{name: fmt.Sprintf("%s[%d]", t.stored.name, i), format: t.stored.format, data: t.stored.floatData()[i*size:][:size]}
+	})
 	return one
 }
 

@@ -40,9 +40,9 @@ func (l *lowerer) product(a, b *tensor, transposeA, transposeB bool) *tensor {
 	return l.contract(x, z, out)
 }
 
-// dense multiplies each run of x by one matrix, which is In×Out unless it is upright.
+// dense multiplies each run of x by one matrix, which is Out×In if it is upright, and else In×Out.
 func (l *lowerer) dense(x graph.Value, matrix *tensor, in, out int, upright bool) graph.Value {
-	l.budget.spend(1, stepBytes)
+	l.budget.spend(1, partBytes)
 	if y, ok := l.integerLayer(x, matrix, in, out, upright); ok {
 		return y
 	}

@@ -17,95 +17,9 @@ func (t *tensor) hasLengths() bool {
 	return t.isConstant() && slices.ContainsFunc(t.stored.ints, sym.Int.HasAxes)
 }
 
-// derived returns the length of an axis that follows from others.
-func (l *lowerer) derived(a graph.AxisInfo) sym.Int {
-	axis := l.DerivedAxis(a)
-	l.checkBuilder()
-	return sym.Length(axis)
-}
-
-// mostParts is the largest multiple of a length that can be the length of an axis.
-const mostParts = 8
-
-// partsOf returns the axis that n is a multiple of, that many times.
-func partsOf(n sym.Int) []graph.Axis { return slices.Repeat(n.Axes[:1], int(n.N)) }
-
-// lengthOver returns n / stride, rounded down, as the length of an axis. n is a multiple of one length, plus a number.
-func (l *lowerer) lengthOver(n sym.Int, stride int64, most int) sym.Int {
-	if n.Axes[1] != 0 || n.N < 1 || n.N > mostParts || max(n.Plus, -n.Plus, stride) > graph.MaxSteps {
-		panic(fail.Unsupported("an axis cannot have %v steps", n))
-	}
-	return l.derived(graph.AxisInfo{From: partsOf(n), Plus: int(n.Plus), Stride: int(stride), Cap: most})
-}
-
-// asSizes gives each size such as L+2 an axis of its own, and spells one of a fixed axis as a number.
-func (l *lowerer) asSizes(list []sym.Int) sym.Shape {
-	for i, n := range list {
-		if n.HasAxes() && n.Plus != 0 {
-			list[i] = l.resolve(l.lengthOver(n, 1, 0))
-		}
-	}
-	return list
-}
-
-// resolve returns n with the lengths of fixed axes as numbers.
-func (l *lowerer) resolve(n sym.Int) sym.Int {
-	if !n.HasAxes() {
-		return n
-	}
-	product := sym.Int{N: n.N}
-	for _, axis := range n.Axes.List() {
-		if steps, isFixed := l.FixedLength(axis); isFixed {
-			product = product.Times(sym.Fixed(steps))
-		} else {
-			product = product.Times(sym.Length(axis))
-		}
-	}
-	return product.Add(1, sym.Int{N: n.Plus})
-}
-
-// expanded returns n in terms of the axis that its own has some more or fewer steps than.
-func (l *lowerer) expanded(n sym.Int) sym.Int {
-	if !n.HasAxes() || n.Axes[1] != 0 {
-		return n
-	}
-	if a := l.Axis(n.Axes[0]); len(a.From) == 1 && a.Stride == 1 && a.Cap == 0 {
-		return sym.Int{N: n.N, Plus: n.Plus + n.N*int64(a.Plus), Axes: sym.Axes{a.From[0]}}
-	}
-	return n
-}
-
-// combineSizes is [sym.Combine], which also knows the sums, quotients and limits that are lengths of other axes.
-func (l *lowerer) combineSizes(op graph.Operator, elem ir.Type, a, b sym.Int) (result sym.Int) {
-	if !a.HasAxes() && !b.HasAxes() {
-		return sym.Combine(op, elem, a, b)
-	}
-	if a.HasAxes() && b.HasAxes() && a.Axes != b.Axes && op != graph.Mul && op != graph.Div {
-		a, b = l.expanded(a), l.expanded(b)
-	}
-	err := fail.Catch(func() { result = sym.Combine(op, elem, a, b) })
-	if a.IsFixed() && (op == graph.Min || op == graph.Max) {
-		a, b = b, a
-	}
-	switch isLength := func(n sym.Int) bool { return n.N >= 1 && n.N <= mostParts && n.HasAxes() && n.Axes[1] == 0 }; {
-	case err == nil:
-	case op == graph.Add && isLength(a) && isLength(b):
-		result = l.derived(graph.AxisInfo{From: slices.Concat(partsOf(a), partsOf(b)), Stride: 1}).Add(1, sym.Int{N: a.Plus + b.Plus})
-	case op == graph.Div && isLength(a) && b.IsFixed() && b.N > 0:
-		result = l.lengthOver(a, b.N, 0)
-	case op == graph.Min && a.Axis() != 0 && b.IsFixed() && b.N >= graph.MaxSteps, op == graph.Max && a.Axis() != 0 && b == sym.Zero:
-		result = a
-	case op == graph.Min && isLength(a) && b.IsFixed() && b.N > 0 && b.N < graph.MaxSteps:
-		result = l.lengthOver(a, 1, int(b.N))
-	default:
-		fail.Check(err)
-	}
-	return result
-}
-
 // lengthValues returns the elements of a constant that has lengths, as integers that each row computes.
 func (l *lowerer) lengthValues(t *tensor) graph.Value {
-	l.budget.spend(t.Width, stepBytes)
+	l.budget.spend(t.Width, partBytes)
 	parts := make([]graph.Value, t.Width)
 	for i, n := range t.stored.ints {
 		parts[i] = l.Constant(l.Ints(1, n.N))
@@ -137,7 +51,7 @@ func (l *lowerer) positionsUpTo(size sym.Int) *tensor {
 		return l.counting(int(size.N), 0, 1)
 	}
 	if size.Axis() == 0 {
-		size = l.lengthOver(size, 1, 0)
+		size = l.lengths.Divided(size, 1, 0)
 	}
 	// As floats they are exact, and masks are computed from them in vectors.
 	return l.computed(ir.Int64, sym.WithSteps(sym.Shape{size}), l.Positions(size.Axis(), graph.Float)).bounded(interval{0, small.hi})
@@ -145,13 +59,13 @@ func (l *lowerer) positionsUpTo(size sym.Int) *tensor {
 
 // lengthRange is Range where a bound has lengths. It has at most so many elements, unless that is 0.
 func (l *lowerer) lengthRange(start, limit sym.Int, step int64, most int) *tensor {
-	distance, each := l.combineSizes(graph.Sub, ir.Int64, limit, start), step
+	distance, each := l.lengths.Combine(graph.Sub, ir.Int64, limit, start), step
 	if step < 0 {
 		distance, each = sym.Zero.Add(-1, distance), -step
 	}
-	count := sym.Fixed(int(min(stepsBetween(0, max(distance.N, 0), each), ir.MaxElements)))
+	count := sym.Fixed(int(min(rangeLength(0, max(distance.N, 0), each), ir.MaxElements)))
 	if !distance.IsFixed() {
-		count = l.lengthOver(distance.Add(1, sym.Int{N: each - 1}), each, most)
+		count = l.lengths.Divided(distance.Add(1, sym.Int{N: each - 1}), each, most)
 	}
 	values := l.positionsUpTo(count)
 	if step != 1 {

@@ -94,27 +94,18 @@ type parameterKey struct {
 
 // parameter returns the graph's parameter for a constant.
 func (l *lowerer) parameter(t *tensor, as graph.Type, role graph.Role, rows int) int {
-	key := parameterKey{t.stored, as, role == graph.Literal, t.elem == ir.Uint64, rows}
-	index, known := l.parameters[key]
-	if known {
-		return index
-	}
-	l.budget.spend(t.Width, numberBytes)
-	switch as {
-	case graph.Float:
-		index = l.floats(t, role, rows)
-	case graph.Text:
-		index = l.Texts(t.Width/rows, t.stored.texts...)
-	default:
+	return l.shared.parameters.get(parameterKey{t.stored, as, role == graph.Literal, t.elem == ir.Uint64, rows}, func() int {
+		l.budget.spend(t.Width, numberBytes)
+		switch as {
+		case graph.Float:
+			return l.floats(t, role, rows)
+		case graph.Text:
+			return l.Texts(t.Width/rows, t.stored.texts...)
+		}
 		values := make([]int64, t.Width)
 		for i := range values {
 			values[i] = t.fixedInteger(i)
 		}
-		index = l.Ints(t.Width/rows, values...)
-	}
-	l.parameters[key] = index
-	return index
+		return l.Ints(t.Width/rows, values...)
+	})
 }
-
-// fitsFloat32 reports whether v is, in the graph's precision, the same as a float32.
-func (l *lowerer) fitsFloat32(v float64) bool { return l.isFloat32() || float64(float32(v)) == v }

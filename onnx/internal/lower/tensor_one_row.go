@@ -1,17 +1,11 @@
 package lower
 
-import (
-	"slices"
-
-	"github.com/fastforward/fastforward/internal/graph"
-	"github.com/fastforward/fastforward/internal/kernel"
-	"github.com/fastforward/fastforward/onnx/internal/sym"
-)
+import "github.com/fastforward/fastforward/onnx/internal/sym"
 
 // A tensor cannot have both rows and steps. So an operator that works along a fixed axis
 // takes the batch off its inputs, works on one row, and puts the batch back on its results.
 
-// A batchAxis is an operator's batch, which has the model's rows in it. The zero value is one that has not.
+// A batchAxis is the axis that an operator takes for its batch. It is the zero value unless the model's rows lie along it.
 type batchAxis struct {
 	size  sym.Int
 	outer int // as in [sym.View]
@@ -47,30 +41,9 @@ func (l *lowerer) withBatch(b batchAxis, y *tensor, axis int) *tensor {
 	if b == (batchAxis{}) {
 		return y
 	}
-	l.prefersBatchOfOne = l.prefersBatchOfOne || y.HasSteps()
+	l.found.prefersBatchOfOne = l.found.prefersBatchOfOne || y.HasSteps()
 	y = l.flattened(y)
 	return y.placed(b.placing(y.Placement, axis))
-}
-
-// asSteps is the graph's AsSteps. Where x is only a transposition to channels first, the steps are taken from before that.
-func (l *lowerer) asSteps(x graph.Value, axis graph.Axis, runs int) graph.Value {
-	steps, _ := l.FixedLength(axis)
-	n := l.Node(x)
-	if n.Kind != graph.Gather || len(n.Operands) != 1 || runs == 1 || l.Value(n.Operands[0]).Width() != x.Width() {
-		return l.AsSteps(x, axis, runs)
-	}
-	run := x.Width() / steps / runs
-	if slices.ContainsFunc(n.Spans[0], func(s kernel.Span) bool {
-		for to := s.To; to < s.To+s.Length; to++ {
-			if s.From+to-s.To != (to/run%steps*runs+to/run/steps)*run+to%run {
-				return true
-			}
-		}
-		return false
-	}) {
-		return l.AsSteps(x, axis, runs)
-	}
-	return l.AsSteps(l.Value(n.Operands[0]), axis, 1)
 }
 
 // inStepsOf returns a function that gives a tensor the fixed axis that one of some others has as steps,
@@ -80,7 +53,7 @@ func (l *lowerer) inStepsOf(others []*tensor) func(*tensor) *tensor {
 		for _, other := range others {
 			for axis, d := range other.Shape {
 				own := axis + t.Rank() - other.Rank()
-				if d.Axis() != 0 && own >= 0 && !t.isConstant() && !t.HasRows() && t.Shape[own] == l.resolve(d) {
+				if d.Axis() != 0 && own >= 0 && !t.isConstant() && !t.HasRows() && t.Shape[own] == l.lengths.Resolve(d) {
 					return l.stepsAlong(t, own)
 				}
 			}

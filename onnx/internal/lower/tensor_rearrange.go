@@ -3,7 +3,6 @@ package lower
 import (
 	"fmt"
 	"slices"
-	"sort"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
@@ -77,21 +76,6 @@ func (l *lowerer) pickColumns(x *tensor, columns []int) graph.Value {
 		return l.gatherColumns(v, columns)
 	}
 	return l.Slice(v, from, to)
-}
-
-// beforeGather returns what v was gathered from, if anything, and makes the columns those of that.
-// Queries that are transposed, cut from the keys and cut in halves are then copied once.
-func (l *lowerer) beforeGather(v graph.Value, columns []int) graph.Value {
-	n := l.Node(v)
-	if n.Kind != graph.Gather || len(n.Operands) > 1 {
-		return v
-	}
-	spans := n.Spans[0]
-	for i, column := range columns {
-		s := spans[sort.Search(len(spans), func(j int) bool { return spans[j].To > column })-1]
-		columns[i] = s.From + (column-s.To)/s.Repeat
-	}
-	return l.Value(n.Operands[0])
 }
 
 func isRepeatedRange(columns []int, from, to int) bool {
@@ -181,7 +165,7 @@ func (l *lowerer) inOrder(t *tensor) *tensor {
 func (t *tensor) ownRow() *tensor { return t.placed(sym.Whole(t.View().Dims)) }
 
 func (l *lowerer) split(x *tensor, axis int, lengths []int64) (parts []*tensor) {
-	l.budget.spend(len(lengths), stepBytes)
+	l.budget.spend(len(lengths), partBytes)
 	size, start := x.Length(axis), 0
 	for _, length := range lengths {
 		if length < 0 || length > int64(size-start) {

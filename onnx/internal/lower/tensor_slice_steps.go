@@ -5,7 +5,6 @@ import (
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
-	"github.com/fastforward/fastforward/onnx/internal/ir"
 	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
@@ -20,7 +19,7 @@ func (l *lowerer) sliceSteps(x *tensor, axis int, start, end sym.Int, step int64
 	if step < 0 {
 		first, last = sym.Fixed(-1), size.Add(-1, sym.One)
 	}
-	from, to := l.bound(start, size, first, last), l.bound(end, size, first, last)
+	from, to := l.lengths.SliceBound(start, size, first, last), l.lengths.SliceBound(end, size, first, last)
 	// The lowest bound must not fall below 0, where it would count from the end. Only one that did so may reach -1.
 	lowest := from
 	if step < 0 {
@@ -30,21 +29,21 @@ func (l *lowerer) sliceSteps(x *tensor, axis int, start, end sym.Int, step int64
 	}
 	var positions *tensor
 	switch {
-	case l.resolve(from) == sym.Zero && l.resolve(to) == l.resolve(size) && step == 1:
+	case l.lengths.Resolve(from) == sym.Zero && l.lengths.Resolve(to) == l.lengths.Resolve(size) && step == 1:
 		return x
 	case size.IsFixed():
 		positions = l.lengthRange(from, to, step, 0)
-		l.limitBelow(lowest)
+		l.lengths.RequireNotNegative(lowest)
 		if step > 0 {
-			l.limitBelow(size.Add(-1, to))
+			l.lengths.RequireNotNegative(size.Add(-1, to))
 		} else {
-			l.limitBelow(last.Add(-1, from))
+			l.lengths.RequireNotNegative(last.Add(-1, from))
 		}
 		if positions.HasSteps() {
 			return l.sliceTable(x, axis, positions.bounded(interval{0, size.N - 1}))
 		}
 	case from.IsFixed() && to.IsFixed() && step > 0 && to.N-from.N > step: // x[:, :50]
-		positions = l.lengthRange(from, size, step, int(stepsBetween(from.N, to.N, step)))
+		positions = l.lengthRange(from, size, step, int(rangeLength(from.N, to.N, step)))
 	case start.IsFixed() && start.N < -1 && from != first && from.Axes == to.Axes && step == 1 && to.Plus-from.Plus > 1: // x[:, -50:]
 		positions = l.lengthRange(sym.Zero, to, 1, int(to.Plus-from.Plus))
 		skipped := l.arithmetic(graph.Sub, l.materialize(intConstant(nil, to), graph.Int), intConstant(nil, positions.Shape[0]))
@@ -52,10 +51,10 @@ func (l *lowerer) sliceSteps(x *tensor, axis int, start, end sym.Int, step int64
 	case start.IsFixed() && start.N < 0 && from.Axes == to.Axes && from.N == to.N && from.HasAxes(): // counted from the end, as constants
 		positions = l.lengthRange(sym.Int{N: from.Plus}, sym.Int{N: to.Plus}, step, 0)
 		if count := int64(positions.Width); count > 1 {
-			l.limitBelow(from.Add(1, sym.Int{N: min(step, 0) * (count - 1)}))
+			l.lengths.RequireNotNegative(from.Add(1, sym.Int{N: min(step, 0) * (count - 1)}))
 		}
 	default:
-		l.limitBelow(lowest)
+		l.lengths.RequireNotNegative(lowest)
 		positions = l.lengthRange(from, to, step, 0)
 	}
 	if positions.hasLengths() {
@@ -73,11 +72,11 @@ type tableSlice struct {
 // sliceTable is [lowerer.gather] at a vector of positions that are known to lie within a fixed axis.
 // The second slice of mask[:L,:L] looks up one element for each pair, and copies no row of the mask.
 func (l *lowerer) sliceTable(x *tensor, axis int, positions *tensor) *tensor {
-	first, isSecond := l.slices[x]
+	first, isSecond := l.tableSlices[x]
 	if !isSecond {
 		y := l.gather(x, axis, positions)
 		if x.isConstant() && !x.HasRows() {
-			note(&l.slices, y, tableSlice{x, positions, axis})
+			l.tableSlices.set(y, tableSlice{x, positions, axis})
 		}
 		return y
 	}
@@ -93,45 +92,13 @@ func (l *lowerer) sliceTable(x *tensor, axis int, positions *tensor) *tensor {
 	return l.moveBack(l.gather(table, rank-2, at), a.axis, b.axis)
 }
 
-// bound resolves a bound of a slice that counts from the end, or lies beyond either end.
-func (l *lowerer) bound(n, size, first, last sym.Int) sym.Int {
-	longest := int64(graph.MaxSteps)
-	if size.IsFixed() {
-		longest = size.N
-	}
-	switch {
-	case n.IsFixed() && n.N >= longest:
-		return last
-	case n.IsFixed() && n.N < -longest:
-		return first
-	case n.N < 0 && n.Plus <= 0:
-		return l.combineSizes(graph.Add, ir.Int64, n, size)
-	}
-	if own, all := l.expanded(n), l.expanded(size); own.HasAxes() && own.Axes == all.Axes && own.N >= all.N && own.Plus >= all.Plus {
-		return last
-	}
-	return n
-}
-
-// limitBelow makes a row fail if its length makes n negative, as L-2 or 512-L can be.
-func (l *lowerer) limitBelow(n sym.Int) {
-	switch {
-	case !n.HasAxes() || n.Axes[1] != 0:
-	case n.N < 0:
-		l.Limit(n.Axes[0], 0, int(min(n.Plus/-n.N, graph.MaxSteps)))
-	case n.Plus < 0:
-		l.Limit(n.Axes[0], int(min((n.N-1-n.Plus)/n.N, graph.MaxSteps)), graph.MaxSteps)
-	}
-	l.checkBuilder()
-}
-
 // padSteps is Pad along an open axis, in a mode that repeats steps.
 func (l *lowerer) padSteps(x *tensor, axis, before, after int, mode string) *tensor {
 	x = l.shifted(x, axis, min(before, 0), min(after, 0), 0)
 	before, after = max(before, 0), max(after, 0)
-	size := l.resolve(x.Shape[axis])
+	size := l.lengths.Resolve(x.Shape[axis])
 	length := func(plus int) *tensor { return intConstant(nil, size.Add(1, sym.Fixed(plus))) }
-	all := l.lengthOver(x.Shape[axis].Add(1, sym.Fixed(before+after)), 1, 0)
+	all := l.lengths.Divided(x.Shape[axis].Add(1, sym.Fixed(before+after)), 1, 0)
 	at := l.arithmetic(graph.Sub, l.positionsUpTo(all), intConstant(nil, sym.Fixed(before)))
 	switch mode {
 	case "edge":

@@ -12,8 +12,8 @@ import (
 // A slide is how windows move along one axis.
 type slide struct {
 	graph.Sliding
-	// same asks for padding that leaves one window for each stride. If it is odd, the
-	// greater half goes after the steps, or with oddBefore before them.
+	// same is auto_pad: as much padding as leaves one window for each stride. If that is
+	// odd, the greater half goes after the steps or, with oddBefore, before them.
 	same, oddBefore bool
 }
 
@@ -64,7 +64,7 @@ func (l *lowerer) windows(x *tensor, slides []slide) *tensor {
 func (l *lowerer) slidingAxis(x *tensor, slides []slide) (axis int) {
 	var sliding []int
 	for i, s := range slides {
-		if size := l.resolve(x.Shape[2+i]); s.Size > 1 && (!size.IsFixed() || s.count(int(size.N)) > 1) {
+		if size := l.lengths.Resolve(x.Shape[2+i]); s.Size > 1 && (!size.IsFixed() || s.count(int(size.N)) > 1) {
 			sliding = append(sliding, 2+i)
 		}
 	}
@@ -83,7 +83,7 @@ func (l *lowerer) slidingAxis(x *tensor, slides []slide) (axis int) {
 // windowsOfSteps returns the windows along an open axis, with their taps as a new first axis.
 func (l *lowerer) windowsOfSteps(x *tensor, axis int, s slide) *tensor {
 	x = l.stepsAlong(x, axis)
-	switch size := l.resolve(x.Shape[axis]); {
+	switch size := l.lengths.Resolve(x.Shape[axis]); {
 	case size.IsFixed():
 		s = s.padded(int(size.N))
 		s.checkFits(int(size.N))

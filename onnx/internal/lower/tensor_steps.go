@@ -70,26 +70,10 @@ func (l *lowerer) alongAxis(x *tensor, axis int, v graph.Value) *tensor {
 		size = sym.Length(v.Domain().Inner)
 	}
 	y := l.moved(x, x.Resized(axis, size), v)
-	if l.resolve(size) == sym.One {
+	if l.lengths.Resolve(size) == sym.One {
 		return l.flattened(y) // An axis of size 1 broadcasts, so it must be a number.
 	}
 	return y
-}
-
-// isBounded reports whether an axis has a fixed length, or is cut to one.
-func (l *lowerer) isBounded(a graph.Axis) bool {
-	_, isFixed := l.FixedLength(a)
-	return a != 0 && (isFixed || l.Axis(a).Cap > 0)
-}
-
-// fullLength returns the most steps of a bounded axis, and makes every row need them all.
-func (l *lowerer) fullLength(a graph.Axis) int {
-	steps, isFixed := l.FixedLength(a)
-	if !isFixed {
-		steps = l.Axis(a).Cap
-		l.Limit(a, steps, steps)
-	}
-	return steps
 }
 
 // flattened returns t with its axis as an ordinary one if that is bounded, as for x[:, :5] before a Flatten.
@@ -97,11 +81,11 @@ func (l *lowerer) flattened(t *tensor) *tensor {
 	if t.Domain().IsPairs() {
 		return l.flattenedPairs(t)
 	}
-	if !t.HasSteps() || !l.isBounded(t.Steps[0].Axis) {
+	if !t.HasSteps() || !l.lengths.IsBounded(t.Steps[0].Axis) {
 		return t
 	}
 	cut := t.Steps[0]
-	steps, out := l.fullLength(cut.Axis), slices.Clone(t.Shape)
+	steps, out := l.lengths.FullLength(cut.Axis), slices.Clone(t.Shape)
 	for i, d := range out {
 		if d.HasAxes() {
 			out[i] = sym.Int{N: d.N * int64(steps)}
@@ -118,7 +102,7 @@ func (l *lowerer) flattened(t *tensor) *tensor {
 func (l *lowerer) flattenedPairs(t *tensor) *tensor {
 	out := make(sym.Shape, t.Rank())
 	for i, d := range t.Shape {
-		out[i] = l.resolve(d)
+		out[i] = l.lengths.Resolve(d)
 	}
 	if !out.Size().IsFixed() || t.Steps[0].Outer != t.Steps[1].Outer {
 		return t
@@ -210,7 +194,7 @@ func (l *lowerer) runningSum(x *tensor, axis int) *tensor {
 func (l *lowerer) reduceSteps(r graph.Reduction, x *tensor, axes []int) *tensor {
 	out := x.Shape.Reduced(axes, true)
 	if r == graph.Mean && x.isWhole() { // a mean of means would be rounded twice
-		return l.arithmetic(graph.Div, l.reduceSteps(graph.Sum, x, axes), intConstant(nil, l.resolve(x.Shape.Pick(axes).Size())).typed(x.elem))
+		return l.arithmetic(graph.Div, l.reduceSteps(graph.Sum, x, axes), intConstant(nil, l.lengths.Resolve(x.Shape.Pick(axes).Size())).typed(x.elem))
 	}
 	step := l.reduce(r, l.moved(x, x.ownRow().Placement, l.eachStep(x, commonType(x))), axes)
 	sites := x.Sites()

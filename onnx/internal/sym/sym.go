@@ -1,5 +1,5 @@
 // Package sym holds sizes that depend on the batch or on open axes, and says where rows and steps lie
-// in a tensor. Its values are plain numbers, and it builds nothing.
+// in a tensor. It knows nothing of operators, and adds no node to a graph.
 //
 // An operation that has no answer for every batch panics with a [fail.Failure].
 package sym

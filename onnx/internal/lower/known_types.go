@@ -10,8 +10,8 @@ import (
 )
 
 // A newer version of an operator can take a type on which it does not do what one would guess:
-// opset 28 let BitShift take signed integers, which it rounds down. So in an opset that has not
-// been read, an operator takes only the types that it took in the last one that has.
+// opset 28 let BitShift take signed integers, which it rounds down. So in an opset after
+// [upgrade.Newest], an operator takes only the types that it took in that one.
 
 var (
 	floatTypes   = []ir.Type{ir.Float16, ir.BFloat16, ir.Float32, ir.Float64}
@@ -45,8 +45,9 @@ var knownTypes = []struct {
 	{[]ir.Type{ir.Int64, ir.String}, "CategoryMapper"},
 }
 
-// checkKnownType refuses a type that an operator can only have gained after the last opset that has been read.
-func (c *call) checkKnownType(n *ir.Node) {
+// checkKnownType refuses a type that an operator can only have gained after the newest opset that is known.
+func (c *call) checkKnownType() {
+	n := c.node
 	opset, newest := c.model.Opsets[n.Domain], int64(upgrade.Newest)
 	if n.Domain == ir.MLDomain {
 		newest = upgrade.NewestML
