@@ -12,9 +12,9 @@ import (
 	"github.com/fastforward/fastforward/text/internal/tokenizer"
 )
 
-// batchSize returns how many tokens a batch gathers. 512 are enough to spread the cost of
-// reading the weights. Threads get more, so that they seldom wait for the last of
-// them to finish, but no more than about half a second's work: a context must be noticed.
+// batchSize returns how many tokens a batch gathers. 512 are enough to spread the cost of reading
+// the weights. With several threads each gets more, so that they seldom wait for one another,
+// but only about half a second's work, because the context is checked between batches.
 func (e *encoder) batchSize(threads int) int {
 	const least, most, flopsPerThread = 512, 2048, 5e10
 	if threads == 1 {
@@ -73,7 +73,7 @@ func (b *batch) reset() {
 
 // addTexts adds a text or a pair after the prompt, cut to the model's length.
 func (b *batch) addTexts(r row, texts ...string) (cut bool, err error) {
-	// Putting the prompt in front makes a copy, so try the start of a huge text first.
+	// Putting the prompt in front copies the text. Of a huge one, the start is enough if even that is cut.
 	const start = 4 * tokenizer.BoundedChunk
 	var e tokenizer.Encoding
 	if b.prompt != "" && len(texts) == 1 && len(texts[0]) > start {
@@ -94,7 +94,7 @@ func (b *batch) add(r row, e tokenizer.Encoding) error {
 	next := first
 	for token, slot := range e.All {
 		id, kind, position := int64(token.ID), int64(slot.Type), padID
-		if first == 0 || id != padID { // RoBERTa does not count a "<pad>" in the text
+		if first == 0 || id != padID { // In RoBERTa, a "<pad>" in the text has the position of padding, and is not counted.
 			position, next = next, next+1
 		}
 		if b.tokenizer.HidesTypes || b.folder.TokenTypes == 1 {

@@ -12,10 +12,10 @@ import (
 // A family is the names under which a variant of BERT keeps its tensors.
 type family struct {
 	prefix                                   string // of the encoder, in a file that also has a head
-	block                                    string
+	block                                    string // with %d for its number
 	query, key, value, output, attentionNorm string
 	expand, contract, blockNorm              string
-	pooler, classifier                       string // of a whole text's classes
+	pooler, classifier                       string // the two layers that classify a whole text
 	poolerActivation                         forward.Activation
 }
 
@@ -67,7 +67,7 @@ func (b *builder) bert(fsys fs.FS, f *textfolder.Folder) forward.Output {
 			x = b.linear(b.Step(x, 0), names.pooler, f.Width, names.poolerActivation)
 			x = b.linear(x, names.classifier, len(f.Labels), forward.Identity)
 		case poolsFirstToken(f):
-			x, output = b.Step(x, 0), firstTokenField // which spares the other tokens most of the last block
+			x, output = b.Step(x, 0), firstTokenField // The last block then needs little of the other tokens.
 		default:
 			output = statesField
 		}

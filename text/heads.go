@@ -35,19 +35,18 @@ func (b *builder) modules(fsys fs.FS, f *textfolder.Folder) forward.Value {
 	x := b.Input()
 	for _, module := range f.Modules {
 		switch module.Kind {
-		case "Dense":
+		case textfolder.Dense:
 			b.withFile(fsys, module.Weights, func() {
 				x = b.layer(x, "linear", module.In, module.Out, module.Bias, module.Activation)
 			})
-		case "LayerNorm":
+		case textfolder.LayerNorm:
 			b.withFile(fsys, module.Weights, func() { x = b.layerNorm(x, "norm", 1e-5) })
-		case "Normalize":
+		case textfolder.Normalize:
 			length := b.Apply(forward.Sqrt, b.Reduce(forward.Sum, b.Combine(forward.Mul, x, x), x.Width()))
 			x = b.Combine(forward.Div, x, b.Combine(forward.Max, length, b.Constant(1e-12)))
+		case textfolder.Truncate:
+			x = b.Slice(x, 0, min(module.Out, x.Width()))
 		}
-	}
-	if f.Dimensions > 0 {
-		x = b.Slice(x, 0, min(f.Dimensions, x.Width()))
 	}
 	return x
 }

@@ -45,10 +45,10 @@ func LoadFS(fsys fs.FS, opts ...Option) (*Model, error) {
 
 	m := &Model{folder: f}
 	var tokenizerErr error
-	var beside sync.WaitGroup
-	beside.Go(func() { m.tokenizer, tokenizerErr = tokenizer.Load(root, f.Lowercase) })
+	var loading sync.WaitGroup
+	loading.Go(func() { m.tokenizer, tokenizerErr = tokenizer.Load(root, f.Lowercase) })
 	m.encoder, err = loadEncoder(fsys, f, o.network)
-	beside.Wait()
+	loading.Wait()
 	if err := cmp.Or(err, tokenizerErr); err != nil {
 		return nil, err
 	}
@@ -75,16 +75,17 @@ func describe(fsys fs.FS, o *options) (*textfolder.Folder, error) {
 		f.Task, f.Labels, f.Pooling = textfolder.Embedding, nil, []string{string(o.pooling)}
 	}
 	if o.normalize && !endsNormalized(f) {
-		f.Modules = append(f.Modules, textfolder.Module{Kind: "Normalize"})
+		f.Modules = append(f.Modules, textfolder.Module{Kind: textfolder.Normalize})
 	}
-	if f.Weights, f.ONNX = o.onnx, true; o.onnx != "" {
+	if o.onnx != "" {
+		f.Weights, f.ONNX = o.onnx, true
 		return f, nil
 	}
 	return f, f.FindWeights(fsys)
 }
 
 func endsNormalized(f *textfolder.Folder) bool {
-	return len(f.Modules) > 0 && f.Modules[len(f.Modules)-1].Kind == "Normalize"
+	return len(f.Modules) > 0 && f.Modules[len(f.Modules)-1].Kind == textfolder.Normalize
 }
 
 func (m *Model) chooseLength(asked *int) error {

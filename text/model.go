@@ -21,7 +21,7 @@ type Model struct {
 
 	length, batchSize int // in tokens
 	prompt            string
-	unpooled          int // the tokens at the start that the pooling leaves out
+	unpooled          int // how many tokens at the start the pooling leaves out
 }
 
 // A Task is what a model is for.
@@ -61,14 +61,14 @@ func (m *Model) Info() Info {
 	}
 	for _, mode := range f.Pooling {
 		info.Pooling = append(info.Pooling, Pooling(mode))
-		info.Dimensions, info.Normalized = m.head.Outputs(), endsNormalized(f) && f.Dimensions == 0
+	}
+	if len(f.Pooling) > 0 {
+		info.Dimensions, info.Normalized = m.head.Outputs(), endsNormalized(f)
 	}
 	return info
 }
 
-func (m *Model) task() Task {
-	return [...]Task{textfolder.Embedding: Embeds, textfolder.Classification: Classifies, textfolder.Tagging: Tags}[m.folder.Task]
-}
+func (m *Model) task() Task { return Task(m.folder.Task) }
 
 func (m *Model) require(task Task) error {
 	if m.task() != task {

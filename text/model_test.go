@@ -187,6 +187,10 @@ func TestOptions(t *testing.T) {
 	if got, want := embed(t, narrow, "fox").Vector, embed(t, must(text.Load(models+"embed_xlmr")), "fox").Vector[:5]; !slices.Equal(got, want) {
 		t.Errorf("truncate_dim: got %v, want %v", got, want)
 	}
+	unit := must(text.LoadFS(changed("embed_xlmr", "config_sentence_transformers.json", "{", `{"truncate_dim": 5,`), text.WithNormalization()))
+	if v := embed(t, unit, "fox").Vector; len(v) != 5 || math.Abs(float64(dot.Product(v, v))-1) > 1e-6 || !unit.Info().Normalized || narrow.Info().Normalized {
+		t.Errorf("truncate_dim and WithNormalization: got %v and %+v", v, unit.Info())
+	}
 }
 
 // changed returns a model with a part of one file replaced or, if old is "", without that file.
@@ -226,6 +230,11 @@ func TestRefusals(t *testing.T) {
 		{"embed_xlmr", "2_Dense/model.safetensors", "", "", "2_Dense/model.safetensors"},
 		{"embed_xlmr", "config_sentence_transformers.json", `: "query"`, `: "other"`, `default_prompt_name "other"`},
 		{"classify_distilbert", "config.json", `"1": "fair"`, `"7": "fair"`, "none for 1"},
+		{"embed_bert", "config.json", `"hidden_size": 64`, `"hidden_size": 64,`, "config.json: line 10: invalid character ','"},
+		{"embed_bert", "sentence_bert_config.json", "32", `"32"`, `sentence_bert_config.json: "max_seq_length" cannot be this string`},
+		{"classify_distilbert", "config.json", `"dim": 16`, `"dim": 16.5`, `"dim" cannot be this number 16.5`},
+		{"classify_distilbert", "vocab.txt", "[MASK]\n", "[MASK]\ncaf\xe9\n", "vocab.txt: it is not saved as UTF-8"},
+		{"embed_xlmr", "config_sentence_transformers.json", "the quick: ", "requ\xeate: ", "transformers.json: it is not saved as UTF-8"},
 	} {
 		_, err := text.LoadFS(changed(c.model, c.file, c.old, c.replacement))
 		wantError(t, err, c.want)

@@ -1,8 +1,6 @@
 package text
 
-import (
-	"github.com/fastforward/fastforward/forward"
-)
+import "github.com/fastforward/fastforward/forward"
 
 // An Option overrides what a model's folder says, or says what it leaves out.
 type Option func(*options)

@@ -1,8 +1,6 @@
 package text
 
-import (
-	"math"
-)
+import "math"
 
 // A Pooling makes one vector of those of a text's tokens. The names are sentence-transformers'.
 type Pooling string

@@ -117,6 +117,15 @@ func TestVocabularyWithoutTokenizerJSON(t *testing.T) {
 	}
 }
 
+func TestOneTokenMayBeginAndEndAText(t *testing.T) {
+	tokenizer := must(text.LoadTokenizerFS(fstest.MapFS{
+		"vocab.txt": {Data: []byte("[UNK]\ngo\n|\n")}, "tokenizer_config.json": {Data: []byte(`{"cls_token": "|", "sep_token": "|"}`)},
+	}))
+	if got, want := tokenizer.Encode("go").IDs, []int64{2, 1, 2}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestTokenizerRefusals(t *testing.T) {
 	for _, c := range []struct{ folder, old, replacement, want string }{
 		{"bert", `"BertNormalizer"`, `"Nmt"`, `normalizer "Nmt" is not implemented`},
@@ -126,7 +135,8 @@ func TestTokenizerRefusals(t *testing.T) {
 		{"bert", `"unk_token":"[UNK]"`, `"unk_token":"[?]"`, `"[?]" is not in the vocabulary`},
 		{"bert", `"id":"B"`, `"id":"C"`, `needs ["A" "B"]`},
 		{"bert", `"truncation":null`, `"truncation":{"direction":"Left"}`, `truncation_side`},
-		{"bert", `"version"`, `version`, `tokenizer.json: invalid character`},
+		{"bert", `"version"`, `version`, `tokenizer.json: line 1: invalid character`},
+		{"bert", `"[PAD]":0`, `"[PAD]":"0"`, `entry 0 of the vocabulary: a number is missing`},
 		{"albert", ` {2,}`, `a*`, `expression "a*"`},
 		{"albert", `"unk_id":3`, `"unk_id":null`, `needs an unk_id`},
 		{"albert", `"byte_fallback":false`, `"byte_fallback":true`, `byte_fallback`},

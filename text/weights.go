@@ -16,7 +16,7 @@ import (
 )
 
 // A builder describes a network from the tensors of safetensors files, under their names in PyTorch.
-// As in its graph, the first mistake sticks.
+// Like its graph, it keeps the first error and ignores what follows.
 type builder struct {
 	*forward.Graph[float32]
 	files mapped.Files // the graph refers to them until it is built

@@ -14,13 +14,13 @@ import (
 )
 
 // A Task is what a model's last layers are for.
-type Task int
+type Task string
 
 // The tasks.
 const (
-	Embedding Task = iota
-	Classification
-	Tagging
+	Embedding      Task = "embedding"
+	Classification Task = "classification"
+	Tagging        Task = "tagging"
 )
 
 // A Folder describes a model.
@@ -43,14 +43,13 @@ type Folder struct {
 	Pooling    []string // sentence-transformers' names; the results lie side by side
 	SkipPrompt bool     // the pooling leaves the prompt's tokens out
 	Modules    []Module // after the pooling
-	Dimensions int      // to keep, or 0 for all
 
 	RankActivation forward.Activation
 }
 
 // Describe reads a folder's settings. It leaves the network's file to [Folder.FindWeights].
 func Describe(fsys fs.FS) (*Folder, error) {
-	f := &Folder{Root: "."}
+	f := &Folder{Task: Embedding, Root: "."}
 	if err := f.readModules(fsys); err != nil {
 		return nil, err
 	}

@@ -13,13 +13,24 @@ import (
 
 // A Module of sentence-transformers works on the pooled vector.
 type Module struct {
-	Kind    string // "Dense", "LayerNorm" or "Normalize"
+	Kind    ModuleKind
 	Weights string // the path of its safetensors file, if it has one
 
 	In, Out    int
 	Bias       bool
 	Activation forward.Activation
 }
+
+// A ModuleKind is the name of a module's class.
+type ModuleKind string
+
+// The kinds.
+const (
+	Dense     ModuleKind = "Dense"
+	LayerNorm ModuleKind = "LayerNorm"
+	Normalize ModuleKind = "Normalize"
+	Truncate  ModuleKind = "truncate_dim" // a setting, which keeps the first Out elements
+)
 
 // PoolingModes are in the order in which old files put their results.
 var PoolingModes = []string{"cls", "max", "mean", "mean_sqrt_len_tokens", "weightedmean", "lasttoken"}
@@ -30,7 +41,7 @@ func (f *Folder) readModules(fsys fs.FS) error {
 		return err
 	}
 	for i, m := range modules {
-		folder, kind := path.Clean(m.Path), strings.TrimPrefix(path.Ext(m.Type), ".")
+		folder, kind := path.Clean(m.Path), ModuleKind(strings.TrimPrefix(path.Ext(m.Type), "."))
 		var err error
 		switch {
 		case !fs.ValidPath(folder):
@@ -41,11 +52,11 @@ func (f *Folder) readModules(fsys fs.FS) error {
 			f.Root = folder
 		case kind == "Pooling" && i == 1:
 			err = f.readPooling(fsys, path.Join(folder, "config.json"))
-		case kind == "Dense" && f.Pooling != nil:
+		case kind == Dense && f.Pooling != nil:
 			err = f.readDense(fsys, folder)
-		case kind == "LayerNorm" && f.Pooling != nil:
+		case kind == LayerNorm && f.Pooling != nil:
 			f.Modules = append(f.Modules, Module{Kind: kind, Weights: path.Join(folder, "model.safetensors")})
-		case kind == "Normalize" && f.Pooling != nil:
+		case kind == Normalize && f.Pooling != nil:
 			f.Modules = append(f.Modules, Module{Kind: kind})
 		case kind != "Dropout":
 			err = fmt.Errorf("modules.json: the module %q is not implemented as number %d", m.Type, i)
@@ -129,7 +140,7 @@ func (f *Folder) readDense(fsys fs.FS, folder string) error {
 	case file.Residual:
 		return fmt.Errorf("%s: use_residual is not implemented", name)
 	}
-	f.Modules = append(f.Modules, Module{"Dense", path.Join(folder, "model.safetensors"), file.In, file.Out, file.Bias, activation})
+	f.Modules = append(f.Modules, Module{Dense, path.Join(folder, "model.safetensors"), file.In, file.Out, file.Bias, activation})
 	return nil
 }
 
@@ -164,7 +175,10 @@ func (f *Folder) readSentenceSettings(fsys fs.FS) error {
 	if file.PromptName != "" && !known {
 		return fmt.Errorf("config_sentence_transformers.json: the default_prompt_name %q is not among the prompts", file.PromptName)
 	}
-	f.MaxLength, f.Lowercase, f.Prompt, f.Prompts, f.Dimensions = file.MaxLength, file.Lowercase, prompt, file.Prompts, max(file.Dimensions, 0)
+	f.MaxLength, f.Lowercase, f.Prompt, f.Prompts = file.MaxLength, file.Lowercase, prompt, file.Prompts
+	if file.Dimensions > 0 {
+		f.Modules = append(f.Modules, Module{Kind: Truncate, Out: file.Dimensions})
+	}
 	var err error
 	f.RankActivation, err = torchActivation(file.RankActivation, f.RankActivation)
 	return err

@@ -37,7 +37,7 @@ func newAddedTokens(list []addedToken) *addedTokens {
 }
 
 // find returns the first token that begins in text[from:to], and its bytes
-// with the spaces that it takes. Without one it returns nil, to and to.
+// with the spaces that it takes. Without one, start and end are both to.
 func (a *addedTokens) find(text string, from, to int) (token *addedToken, start, end int) {
 	for start = from; start < to; start++ {
 		if !a.begins[text[start]] {
@@ -78,7 +78,7 @@ func (a *addedTokens) longestAt(text string, start int) (token *addedToken, end 
 	return token, end
 }
 
-// mayOccurIn is a quick test that spares most texts the way back to UTF-8.
+// mayOccurIn is a quick test on characters, so that most texts need not be turned into UTF-8 for find.
 func (a *addedTokens) mayOccurIn(text []char) bool {
 	if len(a.list) == 0 {
 		return false

@@ -49,7 +49,8 @@ func (e *Encoder) Encode(ctx context.Context, t *Tokenizer, length int, texts ..
 	e.scanners[1].Reset(t, second, maxChunk)
 	defer func() { e.scanners[0].text, e.scanners[1].text = "", "" }()
 
-	// Read each until it is known to be too long, and then until it is known which is longer.
+	// Always read on in the text that has fewer tokens so far. Once one has ended, the
+	// other is read only until it is known to be both the longer and too long.
 	var counts [2]int
 	for {
 		i := 0

@@ -134,7 +134,8 @@ func (c *settings) readVocabulary(fsys fs.FS) (*fileSpec, error) {
 	for token, usual := range map[*special]string{&c.Unknown: "[UNK]", &c.Cls: "[CLS]", &c.Sep: "[SEP]", &c.Pad: "[PAD]", &c.Mask: "[MASK]"} {
 		token.Content = cmp.Or(token.Content, usual)
 	}
-	for text, id := range map[string]*tokenID{c.Cls.Content: &spec.PostProcessor.Cls, c.Sep.Content: &spec.PostProcessor.Sep} {
+	for i, id := range []*tokenID{&spec.PostProcessor.Cls, &spec.PostProcessor.Sep} {
+		text := []string{c.Cls.Content, c.Sep.Content}[i]
 		if *id = tokenID(slices.IndexFunc(pieces, func(p piece) bool { return p.text == text })); *id == none {
 			return nil, fmt.Errorf("vocab.txt lacks the token %q", text)
 		}

@@ -3,28 +3,10 @@ package tokenizer
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
-
-// A char is a character on its way to a token, with the bytes of the chunk that it came from.
-type char struct {
-	r          rune
-	start, end int32
-}
-
-// as returns another character from the same bytes.
-func (c char) as(r rune) char { return char{r, c.start, c.end} }
-
-// appendAs appends the characters of text, all from c's bytes.
-func (c char) appendAs(dst []char, text string) []char {
-	for _, r := range text {
-		dst = append(dst, c.as(r))
-	}
-	return dst
-}
 
 // A normalizer appends src, rewritten, to the empty dst.
 type normalizer func(s *Scanner, dst, src []char) []char
@@ -155,91 +137,6 @@ func remove(unwanted class) normalizer {
 	}
 }
 
-// decompose is NFD or NFKD. It gives package norm one character at a time,
-// because norm loses offsets and breaks up runs of more than 30 marks.
-func decompose(form norm.Form) normalizer {
-	return func(s *Scanner, dst, src []char) []char {
-		var encoded [utf8.UTFMax]byte
-		for _, c := range src {
-			if !is(c.r, decomposes) {
-				dst = append(dst, c)
-				continue
-			}
-			parts := form.Properties(utf8.AppendRune(encoded[:0], c.r)).Decomposition()
-			if parts == nil { // Hangul, or a mark
-				s.bytes = form.AppendString(s.bytes[:0], string(c.r))
-				parts = s.bytes
-			}
-			for _, r := range string(parts) {
-				dst = append(dst, c.as(r))
-			}
-		}
-		for i := 0; i < len(dst); i++ {
-			first := i
-			for i < len(dst) && combiningClass(dst[i].r) != 0 {
-				i++
-			}
-			if i-first > 1 {
-				sortMarks(s, dst[:i], first)
-			}
-		}
-		return dst
-	}
-}
-
-// sortMarks puts the marks text[first:] in canonical order. As in Python, the offsets
-// stay in theirs, and a mark that was split off a character shares those of the one before it.
-func sortMarks(s *Scanner, text []char, first int) {
-	splitOff := func(i int) bool { return i > 0 && text[i].start == text[i-1].start }
-	for i := first; i < len(text); i++ {
-		s.stack = append(s.stack, text[i])
-		if splitOff(i) {
-			s.stack[i-first].start = none
-		}
-	}
-	slices.SortStableFunc(s.stack, func(a, b char) int { return cmp.Compare(combiningClass(a.r), combiningClass(b.r)) })
-	from, next := max(first-1, 0), first
-	for i, c := range s.stack {
-		if c.start != none {
-			for splitOff(next) {
-				next++
-			}
-			from, next = next, next+1
-		}
-		s.stack[i] = text[from].as(c.r)
-	}
-	copy(text[first:], s.stack)
-	s.stack = s.stack[:0]
-}
-
-func combiningClass(r rune) uint8 {
-	if !is(r, decomposes) {
-		return 0
-	}
-	var encoded [utf8.UTFMax]byte
-	return norm.NFD.Properties(utf8.AppendRune(encoded[:0], r)).CCC()
-}
-
-// compose turns NFD into NFC, and NFKD into NFKC.
-func compose(s *Scanner, dst, src []char) []char {
-	starter := none
-	for _, c := range src {
-		order := combiningClass(c.r)
-		if starter != none && is(c.r, combines) && (starter == len(dst)-1 || combiningClass(dst[len(dst)-1].r) < order) {
-			s.bytes = norm.NFC.AppendString(s.bytes[:0], string([]rune{dst[starter].r, c.r}))
-			if r, size := utf8.DecodeRune(s.bytes); size == len(s.bytes) {
-				dst[starter].r = r
-				continue
-			}
-		}
-		if order == 0 {
-			starter = len(dst)
-		}
-		dst = append(dst, c)
-	}
-	return dst
-}
-
 func strip(left, right bool) normalizer {
 	return func(s *Scanner, dst, src []char) []char {
 		if left && s.atStart {
@@ -259,79 +156,4 @@ func prepend(prefix string) normalizer {
 		}
 		return append(dst, src...)
 	}
-}
-
-// A matcher returns the length of the match at the start of text, or 0.
-type matcher func(text []char) int
-
-// knownExpressions are those that transformers writes when it converts a
-// SentencePiece model. Go's regexp would read \s otherwise than Python's tokenizers.
-var knownExpressions = map[string]matcher{
-	` {2,}`: func(text []char) int { return atLeastTwo(leadingSpaces(text)) },
-	`\s+`:   func(text []char) int { return leading(text, space) },
-	`\s{2,}|[\n\r\t]`: func(text []char) int {
-		if r := text[0].r; r == '\n' || r == '\r' || r == '\t' {
-			return leading(text, space)
-		}
-		return atLeastTwo(leading(text, space))
-	},
-}
-
-func atLeastTwo(n int) int {
-	if n < 2 {
-		return 0
-	}
-	return n
-}
-
-func literal(pattern []rune) matcher {
-	return func(text []char) int {
-		if len(text) < len(pattern) || !slices.EqualFunc(text[:len(pattern)], pattern, func(c char, r rune) bool { return c.r == r }) {
-			return 0
-		}
-		return len(pattern)
-	}
-}
-
-func replace(match matcher, content string) normalizer {
-	return func(_ *Scanner, dst, src []char) []char {
-		for len(src) > 0 {
-			if n := match(src); n > 0 {
-				dst, src = src[n-1].appendAs(dst, content), src[n:]
-			} else {
-				dst, src = append(dst, src[0]), src[1:]
-			}
-		}
-		return dst
-	}
-}
-
-// leading counts the characters of a class at the start of text.
-func leading(text []char, c class) (n int) {
-	for n < len(text) && is(text[n].r, c) {
-		n++
-	}
-	return n
-}
-
-// leadingOther counts the characters at the start of text that are not of a class.
-func leadingOther(text []char, c class) (n int) {
-	for n < len(text) && !is(text[n].r, c) {
-		n++
-	}
-	return n
-}
-
-func leadingSpaces(text []char) (n int) {
-	for n < len(text) && text[n].r == ' ' {
-		n++
-	}
-	return n
-}
-
-func trailing(text []char, c class) (n int) {
-	for n < len(text) && is(text[len(text)-1-n].r, c) {
-		n++
-	}
-	return n
 }

@@ -28,6 +28,7 @@ type Scanner struct {
 	base, next     int  // where this chunk and the next begin
 	atStart, atEnd bool // the chunk begins or ends at an end of the text, or at an added token
 
+	// Scratch, for the normalisers and pre-tokenizers, for Unigram, and for BPE.
 	chars, spare, stack []char
 	bytes               []byte
 	lattice             []lastPiece
@@ -73,7 +74,7 @@ func (s *Scanner) Next() {
 	}
 }
 
-// findChunk returns the next added token and its bytes, or else nil and twice the chunk's end.
+// findChunk returns the added token that ends the chunk, and its bytes. Without one, start and end are both the chunk's end.
 func (s *Scanner) findChunk() (added *addedToken, start, end int) {
 	limit := s.base + min(len(s.text)-s.base, s.maxChunk)
 	for back := 1; back < utf8.UTFMax && limit < len(s.text) && !utf8.RuneStart(s.text[limit]); back++ {
@@ -142,7 +143,7 @@ func (s *Scanner) tokenize(text []char) {
 			}
 			before, length := utf8.RuneCountInString(plain[at:start]), utf8.RuneCountInString(plain[start:end])
 			if before > 0 {
-				s.words(s, text[:before])
+				s.pipeline(s, text[:before])
 			}
 			taken := text[before:][:length]
 			s.append(added.ID, taken, false)
@@ -153,19 +154,12 @@ func (s *Scanner) tokenize(text []char) {
 		}
 	}
 	if len(text) > 0 {
-		s.words(s, text)
+		s.pipeline(s, text)
 	}
 }
 
-func spell(text []char) string {
-	var b strings.Builder
-	for _, c := range text {
-		b.WriteRune(c.r)
-	}
-	return b.String()
-}
-
-// joinUnknown mends the seam before Tokens[at] if it lies within a word that is unknown for its length.
+// joinUnknown makes one token of Tokens[at] and the one before, if they are the two halves
+// of a word that a chunk's end has cut, and that WordPiece takes for unknown because it is so long.
 func (s *Scanner) joinUnknown(at int) {
 	if s.atStart || at == 0 || at == len(s.Tokens) {
 		return
@@ -180,11 +174,7 @@ func (s *Scanner) joinUnknown(at int) {
 func (s *Scanner) emit(id int32, text []char, subword bool) {
 	s.append(id, text, subword)
 	if s.trimOffsets {
-		right := 0
-		for right < len(text) && text[len(text)-1-right].r == ' ' {
-			right++
-		}
-		s.trimLast(leadingSpaces(text), right)
+		s.trimLast(leadingSpaces(text), trailingSpaces(text))
 	}
 }
 

@@ -38,7 +38,7 @@ type modelSpec struct {
 	Dropout      float64
 }
 
-// kind also knows the old files that name no type, such as RoBERTa's.
+// kind returns the type, and infers it for old files that name none, such as RoBERTa's.
 func (spec *modelSpec) kind() string {
 	switch {
 	case spec.Type != "":
@@ -140,7 +140,9 @@ func (s *scalars) number() (float64, error) {
 	s.more()
 	rest := strings.TrimLeft(string(*s), "0123456789+-.eE")
 	text := string((*s)[:len(*s)-len(rest)])
-	*s = scalars(rest)
+	if *s = scalars(rest); text == "" {
+		return 0, errors.New("a number is missing")
+	}
 	whole, fraction, _ := strings.Cut(text, ".")
 	if digits, err := strconv.ParseInt(whole+fraction, 10, 64); err == nil {
 		return float64(digits) / math.Pow10(len(fraction)), nil

@@ -43,11 +43,11 @@ func (t *Tokenizer) addSplitters(specs []splitterSpec, byteLevel bool) error {
 		splitsAtSpaces := true
 		switch spec.Type {
 		case "BertPreTokenizer":
-			t.words = splitSpaces(splitPunctuation(t.words))
+			t.pipeline = splitSpaces(splitPunctuation(t.pipeline))
 		case "WhitespaceSplit":
-			t.words = splitSpaces(t.words)
+			t.pipeline = splitSpaces(t.pipeline)
 		case "Whitespace":
-			t.words = splitSpaces(splitSymbols(t.words))
+			t.pipeline = splitSpaces(splitSymbols(t.pipeline))
 		case "Metaspace":
 			marker, size := utf8.DecodeRuneInString(spec.Replacement)
 			scheme := cmp.Or(spec.PrependScheme, "always")
@@ -55,21 +55,21 @@ func (t *Tokenizer) addSplitters(specs []splitterSpec, byteLevel bool) error {
 				return fmt.Errorf("the pre-tokenizer Metaspace cannot have the replacement %q and the prepend_scheme %q", spec.Replacement, scheme)
 			}
 			if splitsAtSpaces = orTrue(spec.Split); splitsAtSpaces {
-				t.words = splitBefore(marker, t.words)
+				t.pipeline = splitBefore(marker, t.pipeline)
 			}
 			if scheme != "never" && orTrue(spec.AddPrefixSpace) {
-				t.words = beginWith(marker, scheme == "first", t.words)
+				t.pipeline = beginWith(marker, scheme == "first", t.pipeline)
 			}
-			t.words = markSpaces(marker, t.words)
+			t.pipeline = markSpaces(marker, t.pipeline)
 		case "ByteLevel":
 			if !byteLevel || i != len(specs)-1 {
 				return errors.New("the pre-tokenizer ByteLevel is only implemented directly before the model BPE")
 			}
 			if splitsAtSpaces = orTrue(spec.UseRegex); splitsAtSpaces {
-				t.words = splitLikeGPT2(t.words)
+				t.pipeline = splitLikeGPT2(t.pipeline)
 			}
 			if orTrue(spec.AddPrefixSpace) {
-				t.words = beginWith(' ', false, t.words)
+				t.pipeline = beginWith(' ', false, t.pipeline)
 			}
 		default:
 			return fmt.Errorf("the pre-tokenizer %q is not implemented", spec.Type)

@@ -23,14 +23,14 @@ type Tokenizer struct {
 	// HidesTypes is set where transformers gives the model no token_type_ids, so that it sees zeros.
 	HidesTypes bool
 
-	rawTokens, normalizedTokens *addedTokens
+	rawTokens, normalizedTokens *addedTokens // found before and after the normalisers
 	normalizers                 []normalizer
-	words                       stage
+	pipeline                    stage // the pre-tokenizers, and then the model
 
 	size            int  // one more than the highest id
 	joinsWords      bool // a token may depend on what lies beyond a space
-	trimOffsets     bool
-	keepPrefixSpace bool
+	trimOffsets     bool // a token's offsets leave out the spaces at its ends
+	keepPrefixSpace bool // but not one space at the start of the text
 }
 
 // A model cuts words into pieces.
@@ -45,7 +45,7 @@ func build(spec *fileSpec) (*Tokenizer, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.words = m.tokenize
+	t.pipeline = m.tokenize
 	var splitters []splitterSpec
 	if spec.PreTokenizer != nil {
 		splitters = spec.PreTokenizer.flatten()
