@@ -41,10 +41,13 @@ func nextByDefinition(l Recurrent[float64], x, state []float64) []float64 {
 	return next
 }
 
+// recurrentLayers are listed by their number of gates.
+var recurrentLayers = map[int]func(*Graph[float64], Value, Value, Recurrent[float64]) (Value, Value){3: (*Graph[float64]).GRU, 4: (*Graph[float64]).LSTM}
+
 func TestRecurrentLayers(t *testing.T) {
 	const in, hidden, steps = 2, 3, 4
 	x := []float64{0.5, -1, 2, 0.25, -0.75, 1, 0, 1.5}
-	for gates, add := range map[int]func(*Graph[float64], Value, Value, Recurrent[float64]) (Value, Value){3: (*Graph[float64]).GRU, 4: (*Graph[float64]).LSTM} {
+	for gates, add := range recurrentLayers {
 		l, width := seededRecurrent(in, hidden, gates), (gates-2)*hidden
 		whole := NewGraphOf[float64](Field{Name: "x", Width: in, Axis: "time"})
 		outputs, final := add(whole, whole.Input(), Value{}, l)
@@ -81,6 +84,100 @@ func TestRecurrentLayers(t *testing.T) {
 			t.Errorf("%d gates: a step allocates %d times", gates, count)
 		}
 	}
+}
+
+// The lengths cross several chunks of steps, and rows drop out at the start, in the middle and at the end of the block.
+func TestRecurrentRowsOfManyLengths(t *testing.T) {
+	const in, hidden = 2, 5
+	lengths := []int{7, 150, 1, 61, 150, 8}
+	x := testkit.Values[float64](1, in*377)
+	for gates, add := range recurrentLayers {
+		first, second, width := seededRecurrent(in, hidden, gates), seededRecurrent(hidden, hidden, gates), (gates-2)*hidden
+		want, rest := map[string][]float64{}, x
+		for _, steps := range lengths {
+			lower, upper := make([]float64, width), make([]float64, width)
+			for ; steps > 0; steps, rest = steps-1, rest[in:] {
+				lower = nextByDefinition(first, rest, lower)
+				upper = nextByDefinition(second, lower, upper)
+				want["h"] = append(want["h"], upper[:hidden]...)
+			}
+			want["final"] = append(want["final"], upper...)
+		}
+		// A recurrence stores only what is read of its states.
+		for _, names := range [][]string{{"h"}, {"final"}, {"h", "final"}} {
+			g := NewGraphOf[float64](Field{Name: "x", Width: in, Axis: "time"})
+			lower, _ := add(g, g.Input(), Value{}, first)
+			h, final := add(g, lower, Value{}, second)
+			var outputs []Output
+			var got []Data
+			results := map[string][]float64{}
+			for _, name := range names {
+				results[name] = make([]float64, len(want[name]))
+				outputs, got = append(outputs, Output{Name: name, Value: map[string]Value{"h": h, "final": final}[name]}), append(got, Floats(name, results[name]))
+			}
+			n, err := g.BuildOutputs(outputs)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := n.RunFields(got, []Data{Floats("x", x).WithLengths(lengths)}); err != nil {
+				t.Fatal(err)
+			}
+			for _, name := range names {
+				if err := testkit.Within(results[name], want[name], testkit.Absolute(1e-12)); err != nil {
+					t.Errorf("%d gates, %s of %v: %v", gates, name, names, err)
+				}
+			}
+			if hasCell(n.Operations()) != (gates == 4) {
+				t.Errorf("%d gates, %v: the operations are %v", gates, names, n.Operations())
+			}
+		}
+	}
+}
+
+// An output of c keeps a cell from being fused, which must change no bit. Nor may a near miss be taken for a cell.
+func TestCellsSpelledByHand(t *testing.T) {
+	const hidden = 3
+	row := testkit.Values[float32](1, 10*hidden)
+	for name, c := range map[string]struct {
+		memory           int // the part of the state that is kept
+		forgetsByA       bool
+		squash, activate Activation
+	}{
+		"cell": {1, false, Tanh, Sigmoid}, "keeps h": {0, false, Tanh, Sigmoid}, "forgets by one layer": {1, true, Tanh, Sigmoid},
+		"other squashing": {1, false, Softplus, Sigmoid}, "other gates": {1, false, Tanh, Softplus},
+	} {
+		var results [2][]float32
+		for outputs := range results {
+			g := NewGraph[float32](len(row))
+			part := func(x Value, from, count int) Value { return g.Slice(x, from*hidden, (from+count)*hidden) }
+			state, a := g.Apply(Tanh, part(g.Input(), 0, 2)), g.Apply(Tanh, part(g.Input(), 2, 4))
+			sums := g.Combine(Add, a, part(g.Input(), 6, 4))
+			gated := func(sums Value, gate int, x Value) Value {
+				return g.Combine(Mul, g.Apply(c.activate, part(sums, gate, 1)), x)
+			}
+			kept := gated(map[bool]Value{false: sums, true: a}[c.forgetsByA], 1, part(state, c.memory, 1))
+			memory := g.Combine(Add, kept, gated(sums, 0, g.Apply(Tanh, part(sums, 2, 1))))
+			next := g.Concat(gated(sums, 3, g.Apply(c.squash, memory)), memory)
+			n, err := g.BuildOutputs([]Output{{Name: "next", Value: next}, {Name: "c", Value: memory}}[:1+outputs])
+			if err != nil {
+				t.Fatal(err)
+			}
+			if hasCell(n.Operations()) != (name == "cell" && outputs == 0) {
+				t.Errorf("%s with %d outputs: the operations are %v", name, 1+outputs, n.Operations())
+			}
+			results[outputs] = make([]float32, (2+outputs)*hidden)
+			if err := n.Run(results[outputs], row); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := testkit.SameBits(results[0], results[1][:2*hidden]); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func hasCell(operations []Operation) bool {
+	return slices.ContainsFunc(operations, func(op Operation) bool { return op.Name == "lstm_cell" })
 }
 
 func TestRecurrentMistakes(t *testing.T) {

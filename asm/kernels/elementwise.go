@@ -97,7 +97,7 @@ var operators = []struct {
 
 // Elementwise returns the functions of one element and the operators.
 func Elementwise(vector.Target) []Kernel {
-	kernels := append(roughKernels(), sineKernel())
+	kernels := append(roughKernels(), sineKernel(), lstmKernel())
 	for _, function := range functions {
 		kernels = append(kernels, functionKernel(function.name, func(b *vector.Builder) {
 			var p []vec

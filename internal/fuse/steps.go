@@ -13,7 +13,8 @@ func Steps[T dot.Float](g *graph.Graph[T]) *graph.Graph[T] {
 	steps := *g
 	steps.Nodes = slices.Clone(g.Nodes)
 	f := fuser[T]{Graph: &steps}
-	f.rewrite(f.denseActivation, f.affine, f.search, f.mergeGathers, f.transposedFactor)
+	f.rewrite(f.denseActivation, f.affine, f.search, f.lstmCell, f.slicedStates, f.mergeGathers, f.transposedFactor)
+	f.markLastStates()
 	return &steps
 }
 

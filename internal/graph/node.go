@@ -51,6 +51,8 @@ const (
 	Affine = Kinds + iota
 	// Search is a Dense and the TopK of its outputs, with the fields of both.
 	Search
+	// LSTMCell is the state that follows its first operand, given the outputs of the cell's two layers.
+	LSTMCell
 )
 
 // IsAlongAxis reports whether a kind works along an axis. The others compute
@@ -90,6 +92,14 @@ type Node struct {
 	Product    Product
 	Spans      [][]kernel.Span // for each operand, what is copied from it
 	Terms      []Term
+	Cell       *kernel.LSTMCell
+	Stored     StoredStates // of a Recur, after fuse.Steps
+}
+
+// StoredStates says how much of its states a [Recur] stores.
+type StoredStates struct {
+	From     int  // the first of Width elements
+	OnlyLast bool // nothing reads the other steps
 }
 
 // A Product is the shape of a [MatMul]: M×K times K×N, or times the transpose of N×K.

@@ -13,6 +13,7 @@ func init() {
 	assembly[dot.AVX2].float32.functions[RoughGELU] = applyRoughGELUAVX2Float32
 	assembly[dot.AVX2].float32.functions[RoughGELUTanh] = applyRoughGELUTanhAVX2Float32
 	assembly[dot.AVX2].float32.sine = sineAVX2Float32
+	assembly[dot.AVX2].float32.lstmCell = lstmCellAVX2Float32
 	assembly[dot.AVX2].float32.functions[Step] = applyStepAVX2Float32
 	assembly[dot.AVX2].float32.functions[StrictStep] = applyStrictStepAVX2Float32
 	assembly[dot.AVX2].float32.functions[ReLU] = applyReLUAVX2Float32
@@ -61,6 +62,7 @@ func init() {
 	assembly[dot.AVX2].float32.affine = affineAVX2Float32
 	assembly[dot.AVX2].float32.affineReLU = affineReLUAVX2Float32
 	assembly[dot.AVX2].float64.sine = sineAVX2Float64
+	assembly[dot.AVX2].float64.lstmCell = lstmCellAVX2Float64
 	assembly[dot.AVX2].float64.functions[Step] = applyStepAVX2Float64
 	assembly[dot.AVX2].float64.functions[StrictStep] = applyStrictStepAVX2Float64
 	assembly[dot.AVX2].float64.functions[ReLU] = applyReLUAVX2Float64
@@ -114,6 +116,7 @@ func init() {
 	assembly[dot.AVX512].float32.functions[RoughGELU] = applyRoughGELUAVX512Float32
 	assembly[dot.AVX512].float32.functions[RoughGELUTanh] = applyRoughGELUTanhAVX512Float32
 	assembly[dot.AVX512].float32.sine = sineAVX512Float32
+	assembly[dot.AVX512].float32.lstmCell = lstmCellAVX512Float32
 	assembly[dot.AVX512].float32.functions[Step] = applyStepAVX512Float32
 	assembly[dot.AVX512].float32.functions[StrictStep] = applyStrictStepAVX512Float32
 	assembly[dot.AVX512].float32.functions[ReLU] = applyReLUAVX512Float32
@@ -162,6 +165,7 @@ func init() {
 	assembly[dot.AVX512].float32.affine = affineAVX512Float32
 	assembly[dot.AVX512].float32.affineReLU = affineReLUAVX512Float32
 	assembly[dot.AVX512].float64.sine = sineAVX512Float64
+	assembly[dot.AVX512].float64.lstmCell = lstmCellAVX512Float64
 	assembly[dot.AVX512].float64.functions[Step] = applyStepAVX512Float64
 	assembly[dot.AVX512].float64.functions[StrictStep] = applyStrictStepAVX512Float64
 	assembly[dot.AVX512].float64.functions[ReLU] = applyReLUAVX512Float64
@@ -228,6 +232,9 @@ func applyRoughGELUTanhAVX2Float32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
 func sineAVX2Float32(dst, src *float32, n int, quarterTurns float32) (left float32)
+
+//go:noescape
+func lstmCellAVX2Float32(h, c, memory, a, b *float32, n, input, output, forget, candidate int)
 
 //go:noescape
 func applyStepAVX2Float32(dst, src *float32, n int, a, b float32)
@@ -372,6 +379,9 @@ func affineReLUAVX2Float32(dst, src, shift, scale, offset *float32, width, rows 
 
 //go:noescape
 func sineAVX2Float64(dst, src *float64, n int, quarterTurns float64) (left float64)
+
+//go:noescape
+func lstmCellAVX2Float64(h, c, memory, a, b *float64, n, input, output, forget, candidate int)
 
 //go:noescape
 func applyStepAVX2Float64(dst, src *float64, n int, a, b float64)
@@ -533,6 +543,9 @@ func applyRoughGELUTanhAVX512Float32(dst, src *float32, n int, a, b float32)
 func sineAVX512Float32(dst, src *float32, n int, quarterTurns float32) (left float32)
 
 //go:noescape
+func lstmCellAVX512Float32(h, c, memory, a, b *float32, n, input, output, forget, candidate int)
+
+//go:noescape
 func applyStepAVX512Float32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
@@ -675,6 +688,9 @@ func affineReLUAVX512Float32(dst, src, shift, scale, offset *float32, width, row
 
 //go:noescape
 func sineAVX512Float64(dst, src *float64, n int, quarterTurns float64) (left float64)
+
+//go:noescape
+func lstmCellAVX512Float64(h, c, memory, a, b *float64, n, input, output, forget, candidate int)
 
 //go:noescape
 func applyStepAVX512Float64(dst, src *float64, n int, a, b float64)

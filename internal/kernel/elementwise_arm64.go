@@ -13,6 +13,7 @@ func init() {
 	assembly[dot.NEON].float32.functions[RoughGELU] = applyRoughGELUNEONFloat32
 	assembly[dot.NEON].float32.functions[RoughGELUTanh] = applyRoughGELUTanhNEONFloat32
 	assembly[dot.NEON].float32.sine = sineNEONFloat32
+	assembly[dot.NEON].float32.lstmCell = lstmCellNEONFloat32
 	assembly[dot.NEON].float32.functions[Step] = applyStepNEONFloat32
 	assembly[dot.NEON].float32.functions[StrictStep] = applyStrictStepNEONFloat32
 	assembly[dot.NEON].float32.functions[ReLU] = applyReLUNEONFloat32
@@ -61,6 +62,7 @@ func init() {
 	assembly[dot.NEON].float32.affine = affineNEONFloat32
 	assembly[dot.NEON].float32.affineReLU = affineReLUNEONFloat32
 	assembly[dot.NEON].float64.sine = sineNEONFloat64
+	assembly[dot.NEON].float64.lstmCell = lstmCellNEONFloat64
 	assembly[dot.NEON].float64.functions[Step] = applyStepNEONFloat64
 	assembly[dot.NEON].float64.functions[StrictStep] = applyStrictStepNEONFloat64
 	assembly[dot.NEON].float64.functions[ReLU] = applyReLUNEONFloat64
@@ -127,6 +129,9 @@ func applyRoughGELUTanhNEONFloat32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
 func sineNEONFloat32(dst, src *float32, n int, quarterTurns float32) (left float32)
+
+//go:noescape
+func lstmCellNEONFloat32(h, c, memory, a, b *float32, n, input, output, forget, candidate int)
 
 //go:noescape
 func applyStepNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -271,6 +276,9 @@ func affineReLUNEONFloat32(dst, src, shift, scale, offset *float32, width, rows 
 
 //go:noescape
 func sineNEONFloat64(dst, src *float64, n int, quarterTurns float64) (left float64)
+
+//go:noescape
+func lstmCellNEONFloat64(h, c, memory, a, b *float64, n, input, output, forget, candidate int)
 
 //go:noescape
 func applyStepNEONFloat64(dst, src *float64, n int, a, b float64)

@@ -11,6 +11,7 @@ import (
 func genericSet[T dot.Float]() *Set[T] {
 	s := &Set[T]{path: dot.Generic}
 	s.affine, s.affineReLU = affineGeneric[T](false), affineGeneric[T](true)
+	s.lstmCell = lstmGeneric[T]
 	for f, twin := range functionTwins {
 		s.functions[f] = func(dst, src *T, n int, a, b T) {
 			out := unsafe.Slice(dst, n)

@@ -45,6 +45,8 @@ func rowJobs(s *Set[float32]) map[string]func() {
 		"combine wide rows":    func() { s.Combine(Add, dst, x, x[:n/2], x, n/2) },
 		"affine narrow rows":   func() { s.Affine(dst, x, x[:3*4], false) },
 		"affine one row":       func() { s.Affine(dst[:n/4], x, x[:3*n/4], false) },
+		"wide LSTM":            func() { s.StepLSTM(&LSTMCell{Hidden: n / 4}, dst[:n/2], x, x, x) },
+		"narrow LSTM":          func() { s.StepLSTM(&LSTMCell{Hidden: 2}, dst[:n/2], x, x, x) },
 		"softmax narrow rows":  func() { s.Normalize(Softmax, dst, x, 2, n/8, 0) },
 		"softmax":              func() { s.Normalize(Softmax, dst, x, 100, n/400, 0) },
 		"log softmax one row":  func() { s.Normalize(LogSoftmax, dst, x, n/4, 1, 0) },
@@ -87,6 +89,7 @@ func countRowCalls(s *Set[float32], see func(elements int)) {
 		}
 	}
 	s.affine = func(_, _, _, _, _ *float32, width, rows int) { see(width * rows) }
+	s.lstmCell = func(_, _, _, _, _ *float32, n, _, _, _, _ int) { see(5 * n) }
 	s.packed[Softmax] = func(_, _ *float32, _, rows, _, lanes int) int { see(rows * lanes); return 0 }
 	s.across[Sum] = func(_, _ *float32, columns, group, _, _ int, _ float32) { see((columns + 15) / 16 * group) }
 	s.sumShortRows = func(_, _ *float32, width, rows int, _ float32) { see(width * rows) }

@@ -8,6 +8,7 @@ type rowKernels[T dot.Float] struct {
 	sine               sineKernel[T] // of which Sin and Cos are made
 	operators          [operatorCount]operatorKernel[T]
 	affine, affineReLU affineKernel[T]
+	lstmCell           lstmKernel[T]
 
 	rowFunctions [rowFunctionCount]rowKernel[T]
 	packed       [rowFunctionCount]packedKernel[T]

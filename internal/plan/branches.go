@@ -64,7 +64,7 @@ func (p *planner[T]) cannotFail(n *graph.Node) bool {
 	}
 	switch n.Kind {
 	case graph.Dense, graph.Apply, graph.Affine, graph.Standardize, graph.Combine, graph.Select, graph.Reduce, graph.MatMul,
-		graph.Gather, graph.Window, graph.Regroup, graph.Spread:
+		graph.LSTMCell, graph.Gather, graph.Window, graph.Regroup, graph.Spread:
 		return n.Type == graph.Float
 	case graph.TakeSteps:
 		return p.Graph.TakesKnownSteps(n)

@@ -27,6 +27,7 @@ func (p *planner[T]) findNested() {
 	for i, n := range g.Nodes {
 		p.nested[i] = p.nested[i] || n.Domain.IsPairs()
 	}
+	p.nestInputLayers()
 	alive := p.uses
 	p.uses = make([]int, len(g.Nodes))
 	count := func(operands []int) {

@@ -79,7 +79,7 @@ var kindNames = map[graph.Kind]string{
 	graph.TopK: "top_k", graph.Pick: "pick", graph.Scatter: "scatter", graph.KeepWinner: "keep_winner",
 	graph.Positions: "positions", graph.Spread: "spread", graph.RunningSum: "running_sum", graph.TakeSteps: "take_steps",
 	graph.JoinSteps: "join_steps", graph.Window: "window", graph.Regroup: "regroup", graph.Scores: "scores",
-	graph.SoftmaxSteps: "softmax_steps", graph.Mix: "mix", graph.State: "state", graph.Recur: "recur",
+	graph.SoftmaxSteps: "softmax_steps", graph.Mix: "mix", graph.State: "state", graph.Recur: "recur", graph.LSTMCell: "lstm_cell",
 }
 
 func name(n *graph.Node) string {
@@ -127,6 +127,8 @@ func flops[T dot.Float](g *graph.Graph[T], n *graph.Node) int64 {
 		return (3 + activation) * out
 	case graph.Standardize:
 		return 5 * out
+	case graph.LSTMCell:
+		return 13 * int64(n.Cell.Hidden) // five functions, five sums and three products
 	case graph.Scores:
 		return 2 * int64(n.Group) * out
 	case graph.Mix:

@@ -46,6 +46,7 @@ const (
 	callerBuffer  buffer = iota // an input or an output
 	rowBuffer                   // scratch for a block of rows
 	regionBuffer                // the scratch of a [region]
+	viewBuffer                  // some rows of another place, which a step points it at
 	onceBuffer                  // scratch for one row that serves for all
 	weightsBuffer               // one row, in the slab of [Weights]
 	fixedBuffer                 // one row of integers, in the place itself

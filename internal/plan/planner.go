@@ -159,6 +159,8 @@ func (p *planner[T]) addSteps(i int, dst value) {
 		p.normalize(kernel.Standardize, n.Group, T(n.Epsilon), dst, p.allRows(n.Operands[0]))
 	case graph.Affine:
 		p.affine(i, dst)
+	case graph.LSTMCell:
+		p.lstmCell(n, dst)
 	case graph.Combine:
 		p.combine(i, dst)
 	case graph.Select:

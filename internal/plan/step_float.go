@@ -32,6 +32,14 @@ func (p *planner[T]) affine(node int, dst value) {
 	p.add(func(w *Worker[T], _ int) { kernels.Affine(w.places[to], w.places[from], w.places[terms], relu) })
 }
 
+func (p *planner[T]) lstmCell(n *graph.Node, dst value) {
+	kernels, cell, next := p.kernels, n.Cell, dst.at
+	state, a, b := p.allRows(n.Operands[0]).at, p.allRows(n.Operands[1]).at, p.allRows(n.Operands[2]).at
+	p.add(func(w *Worker[T], _ int) {
+		kernels.StepLSTM(cell, w.places[next], w.places[state], w.places[a], w.places[b])
+	})
+}
+
 func (p *planner[T]) combine(node int, dst value) {
 	n := &p.Graph.Nodes[node]
 	a, b := p.widened(n.Operands[0], n.Width), p.widened(n.Operands[1], n.Width)

@@ -45,7 +45,7 @@ type Worker[T dot.Float] struct {
 	regions []regionMemory[T]
 	strip   strip // at hand
 	head    headMemory[T]
-	active  []int // the rows that a recurrence has not finished
+	active  []activeRow
 }
 
 // PlainRows returns the most rows that [Worker.RunFloats] takes, and that are not worth some threads.
