@@ -16,7 +16,7 @@ func classifier() *sketch {
 }
 
 func TestClassifiers(t *testing.T) {
-	names := ir.Attribute{Name: "classlabels_strings", Kind: ir.KindStrings, Strings: []string{"a", "b", "c"}}
+	names := textList("classlabels_strings", "a", "b", "c")
 	logistic := model(9, batch, 3).op("label scores = ml.LinearClassifier x", names, ir.Text("post_transform", "LOGISTIC"),
 		floatList("coefficients", 1, 0, 0, 0, 1, 0, 0, 0, 1), floatList("intercepts", 0, 0, 9)).
 		op("text = Identity label").op("p = ml.Normalizer scores", ir.Text("norm", "L1")).op("map = ml.ZipMap p", names)
@@ -69,7 +69,7 @@ func TestLabelNeedsOneRow(t *testing.T) {
 
 func TestLabelSurvivesRounding(t *testing.T) {
 	linear := func(transform string) *sketch {
-		return model(13, batch, 3).op("label p = ml.LinearClassifier x", intList("classlabels_ints", 0, 1, 2),
+		return model(13, batch, 3).op("label p = ml.LinearClassifier x", ir.Ints("classlabels_ints", 0, 1, 2),
 			floatList("coefficients", 1, 0, 0, 0, 1, 0, 0, 0, 1), ir.Text("post_transform", transform))
 	}
 	below := func(v float32) float32 { return math.Nextafter32(v, float32(-inf)) }
@@ -118,7 +118,7 @@ func TestLabelsAsValues(t *testing.T) {
 
 func TestBinaryLogisticRegressionIsOneLayer(t *testing.T) {
 	binary := func(coefficients ...float32) *Model[float32] {
-		return load[float32](t, model(13, batch, 1).op("label p = ml.LinearClassifier x", intList("classlabels_ints", 0, 1),
+		return load[float32](t, model(13, batch, 1).op("label p = ml.LinearClassifier x", ir.Ints("classlabels_ints", 0, 1),
 			floatList("coefficients", coefficients...), ir.Text("post_transform", "LOGISTIC")))
 	}
 	_, err := binary(-2, 2).Layers()
@@ -136,7 +136,7 @@ func TestBinaryLogisticRegressionIsOneLayer(t *testing.T) {
 }
 
 func TestLinearClassifierIsAStack(t *testing.T) {
-	m := load[float32](t, model(13, batch, 1).op("label p = ml.LinearClassifier x", intList("classlabels_ints", 0, 1, 2),
+	m := load[float32](t, model(13, batch, 1).op("label p = ml.LinearClassifier x", ir.Ints("classlabels_ints", 0, 1, 2),
 		floatList("coefficients", 1, 2, 3), ir.Text("post_transform", "LOGISTIC")))
 	layers, err := m.Layers()
 	must(t, err)

@@ -40,15 +40,6 @@ func samplePaths(t testing.TB) (paths []string) {
 
 func samplePath(name string) string { return filepath.Join("../testdata/models", name, "model.onnx") }
 
-func readFile(t testing.TB, path string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
 func TestSamples(t *testing.T) {
 	for _, path := range samplePaths(t) {
 		dir := filepath.Dir(path)
@@ -142,14 +133,8 @@ func TestSamplesAreFused(t *testing.T) {
 		"torch_activations":          "dense greater mul select dense+silu dense+softplus dense+mish dense+clip(0,6) dense+clip(-2,2) dense",
 	} {
 		m, err := Load[float32](samplePath(name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		var names []string
-		for _, op := range m.Operations() {
-			names = append(names, op.Name)
-		}
-		if got := strings.Join(names, " "); got != want {
+		must(t, err)
+		if got := steps(m); got != want {
 			t.Errorf("%s runs %s, want %s", name, got, want)
 		}
 	}

@@ -8,21 +8,6 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// body starts a subgraph with the given inputs.
-func body(inputs ...string) *sketch {
-	s := new(sketch)
-	for _, name := range inputs {
-		s.input(name, ir.Undefined)
-	}
-	return s
-}
-
-func (s *sketch) as(name string) ir.Attribute {
-	return ir.Attribute{Name: name, Kind: ir.KindGraph, Graph: &s.Graph}
-}
-
-func (s *sketch) flag(name string, v float64) *sketch { return s.tensor(stored(name, ir.Bool, nil, v)) }
-
 func TestBranches(t *testing.T) {
 	negated, unknown := body().op("n = Neg x"), body().op("u = Resize x")
 	byWidth := func(width float64) *sketch {
@@ -49,11 +34,13 @@ func TestLoops(t *testing.T) {
 		{"once for each row by chance", model(20, 3, 2).index("three", 3).op("y = Loop three - x", doubling.as("body")), "1 2", "8 16"},
 		{"ended by its condition", m().op("y = Loop three yes x", body("i", "go", "h").op("twice = Add h h").op("more = Less i one").returning("more", "twice").as("body")), "1 2", "4 8"},
 		{"with a result for each turn", m().op("h all = Loop three - x", body("i", "go", "g").op("twice = Add g g").returning("go", "twice", "g").as("body")).
-			op("y = Transpose all", intList("perm", 1, 0, 2)), "1 2", "1 2 2 4 4 8"},
+			op("y = Transpose all", ir.Ints("perm", 1, 0, 2)), "1 2", "1 2 2 4 4 8"},
 		{"sequences", m().op("s = SplitToSequence x", axis(1)).op("a = SequenceAt s one").op("t = SequenceInsert s a one").
 			op("y = ConcatFromSequence t", axis(1)), "1 2", "1 2 2"},
 		{"a sequence as an output", m().op("n = Neg x").op("y = SequenceConstruct x n"), "1 2", "1 2 -1 -2"},
 	})
+	// The budget pays for these turns once, but not for a try over the 2 rows as well.
+	load[float32](t, model(20, 2, 1<<16).index("turns", 100).op("y = Loop turns - x", doubling.as("body")))
 	checkRefused(t, m().op("y = Loop - yes x", doubling.as("body")), "expand far beyond")
 	checkRefused(t, m().op("n = Shape x", ir.Int("end", 1)).op("y = Loop n - x", doubling.as("body")), "mix rows")
 	checkRefused(t, model(20, 1, 1).flag("yes", 1).op("y = Loop - yes x", body("i", "go", "h").op("more = Less h x").returning("more", "h").as("body")), "depends on the input")
@@ -126,17 +113,20 @@ func TestScan(t *testing.T) {
 	decay := func(outputs ...string) *sketch {
 		return body("before", "step").op("less = Mul before half").op("next = Add less step").op("same = Identity next").returning(outputs...)
 	}
-	backwards := []ir.Attribute{intList("scan_input_directions", 1), intList("scan_output_directions", 1)}
+	backwards := []ir.Attribute{ir.Ints("scan_input_directions", 1), ir.Ints("scan_output_directions", 1)}
 	checkExchanges(t, []exchange{
 		{"forwards", scan(decay("next", "same")), "1 2 3", "5.5 6 5 5.5"},
 		{"backwards", scan(decay("next", "same"), backwards...), "1 2 3", "4 4 6 8"},
 	})
 	checkRefused(t, scan(decay("next", "less")), "Scan", "gives out its state")
 	checkRefused(t, scan(decay("next", "same"), backwards[0]), "Scan", "the same way")
-	checkRefused(t, scan(decay("next", "same"), intList("scan_input_axes", 1)), "Scan", "first axis")
+	checkRefused(t, scan(decay("next", "same"), ir.Ints("scan_input_axes", 1)), "Scan", "first axis")
 
 	whole := body("before", "step").op("mixed = Mul step x").op("sum = ReduceSum mixed", ir.Int("keepdims", 0)).op("next = Add before sum").returning("next", "next")
-	open := model(20, 1, ir.Dynamic).floats("h", dims{1}, 10).op("steps = Transpose x").op("last all = Scan h steps", whole.as("body"), ir.Int("num_scan_inputs", 1))
-	open.Inputs[0].DimNames = []string{"", "steps"}
-	checkRefused(t, open.returning("last"), "within a Scan")
+	ofAnyLength := model(20, 1, open).named("", "steps").floats("h", dims{1}, 10).op("steps = Transpose x").op("last all = Scan h steps", whole.as("body"), ir.Int("num_scan_inputs", 1))
+	checkRefused(t, ofAnyLength.returning("last"), "within a Scan")
+
+	unread := body("before", "step", "other").op("next = Add before step").returning("next", "next")
+	checkLoadFails(t, model(20, 1, 3).floats("h", dims{1}, 10).floats("two", dims{2, 1}, 1, 2).op("steps = Transpose x").
+		op("last all = Scan h steps two", unread.as("body"), ir.Int("num_scan_inputs", 2)), "differ in length")
 }

@@ -55,8 +55,7 @@ func TestDiscardedFaults(t *testing.T) {
 		"-Inf does not fit":  model(20, batch, 1).scalar("zero", 0).op("l = Log zero").op("y = Cast l", to(ir.Int64)),
 		"index 5 is outside": model(20, batch, 1).ints("sizes", 1, 1).ints("far", 5).op("s = Gather sizes far").op("y = Reshape x s"),
 	} {
-		_, err := LoadBytes[float32](s.Encode())
-		checkError(t, err, want)
+		checkLoadFails(t, s, want)
 	}
 }
 

@@ -49,7 +49,7 @@ func causalAverage(rows, length int64) *sketch {
 	return model(20, rows, length, 2).floats("positions", dims{1, length, 1}, positions...).floats("w", dims{2, 2}, 0, 0, 0, 0).
 		ints("heads", -1, n, 2, 1).ints("square", n, n).index("above", 1).
 		op("h = Add x positions").op("q = MatMul h w").op("q4 = Reshape q heads").op("v4 = Reshape h heads").
-		op("queries = Transpose q4", intList("perm", 0, 2, 1, 3)).op("keys = Transpose v4", intList("perm", 0, 2, 3, 1)).op("values = Transpose v4", intList("perm", 0, 2, 1, 3)).
+		op("queries = Transpose q4", ir.Ints("perm", 0, 2, 1, 3)).op("keys = Transpose v4", ir.Ints("perm", 0, 2, 3, 1)).op("values = Transpose v4", ir.Ints("perm", 0, 2, 1, 3)).
 		op("all = ConstantOfShape square", ir.TensorAttribute("value", &hidden)).op("mask = Trilu all above").
 		op("s = MatMul queries keys").op("masked = Add s mask").op("p = Softmax masked").op("y = MatMul p values")
 }

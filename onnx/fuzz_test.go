@@ -198,7 +198,7 @@ var operatorNames = slices.Sorted(maps.Keys(operatorInputs))
 func addScriptedNodes(m *sketch, s *script, names []string, count int) {
 	for i := 0; i < count && len(*s) > 0; i++ {
 		op := choose(s, operatorNames...)
-		text := strings.Replace(op, mlDomain, "ml", 1)
+		text := strings.Replace(op, ir.MLDomain, "ml", 1)
 		takes := operatorInputs[op]
 		for range min(takes[0]+choose(s, 0, 1, 2, 3), takes[1]) {
 			text += " " + choose(s, names...)
@@ -237,11 +237,11 @@ var usualAttributes = map[string][]ir.Attribute{
 	"com.microsoft.Attention":          {ir.Int("num_heads", 1)},
 	"com.microsoft.MultiHeadAttention": {ir.Int("num_heads", 1)},
 	"BitShift":                         {ir.Text("direction", "LEFT")},
-	mlDomain + ".CategoryMapper":       {textList("cats_strings", "a", "b"), intList("cats_int64s", 1, 1<<40)},
-	mlDomain + ".FeatureVectorizer":    {intList("inputdimensions", 3)},
-	mlDomain + ".Imputer":              {floatList("imputed_value_floats", 1), intList("imputed_value_int64s", 1, 2)},
-	mlDomain + ".LabelEncoder":         {intList("values_int64s", 1, 1<<40)},
-	mlDomain + ".LinearClassifier":     {floatList("coefficients", 1, 2, 3, 4), intList("classlabels_ints", 1, 2)},
+	ir.MLDomain + ".CategoryMapper":    {textList("cats_strings", "a", "b"), ir.Ints("cats_int64s", 1, 1<<40)},
+	ir.MLDomain + ".FeatureVectorizer": {ir.Ints("inputdimensions", 3)},
+	ir.MLDomain + ".Imputer":           {floatList("imputed_value_floats", 1), ir.Ints("imputed_value_int64s", 1, 2)},
+	ir.MLDomain + ".LabelEncoder":      {ir.Ints("values_int64s", 1, 1<<40)},
+	ir.MLDomain + ".LinearClassifier":  {floatList("coefficients", 1, 2, 3, 4), ir.Ints("classlabels_ints", 1, 2)},
 }
 
 func scriptedAttribute(s *script) ir.Attribute {
@@ -250,8 +250,8 @@ func scriptedAttribute(s *script) ir.Attribute {
 		ir.Int("num_outputs", n), ir.Int("num_groups", n), ir.Int("start", n), ir.Int("allowzero", n), ir.Int("targets", n),
 		ir.Int("is_causal", n), ir.Int("left_window_size", n), ir.Int("batch_dims", n), ir.Int("largest", n), ir.Int("fmod", n), ir.Int("zeros", n), ir.Int("new_axis", n), ir.Int("select_last_index", n),
 		ir.Float("alpha", float32(n)), ir.Float("epsilon", float32(n)), floatList("coefficients", 1, 2, 3, 4),
-		intList("axes", n), intList("perm", 0, 2, n), intList("split", 1, n), intList("value_ints", n, 2), intList("classlabels_int64s", 1, n),
-		intList("cats_int64s", 1, n), intList("keys_int64s", 1, n), textList("cats_strings", "a", "b"), textList("keys_strings", "a", "b"),
+		ir.Ints("axes", n), ir.Ints("perm", 0, 2, n), ir.Ints("split", 1, n), ir.Ints("value_ints", n, 2), ir.Ints("classlabels_int64s", 1, n),
+		ir.Ints("cats_int64s", 1, n), ir.Ints("keys_int64s", 1, n), textList("cats_strings", "a", "b"), textList("keys_strings", "a", "b"),
 		ir.Text("mode", "reflect"), ir.Text("reduction", "add"), ir.Text("post_transform", "LOGISTIC"),
 		ir.Text("equation", choose(s, "bi,bi->b", "...i,ij", "bij->bji", "ii", "ab,cb->ca", "...")))
 }

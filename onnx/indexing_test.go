@@ -8,10 +8,6 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-func textList(name string, values ...string) ir.Attribute {
-	return ir.Attribute{Name: name, Kind: ir.KindStrings, Strings: values}
-}
-
 func TestIndexing(t *testing.T) {
 	ids := func(width int64) *sketch {
 		return typed(ir.Int64, batch, width).floats("table", dims{3, 2}, 0, 1, 10, 11, 20, 21)
@@ -24,7 +20,7 @@ func TestIndexing(t *testing.T) {
 	checkExchanges(t, []exchange{
 		{"a table", ids(2).op("y = Gather table x"), "2 -3", "20 21 0 1"},
 		{"an id outside its table", ids(2).op("y = Gather table x"), "0 3", "error: x[1]"},
-		{"a table's columns", ids(1).op("g = Gather table x", axis(1)).op("y = Transpose g", intList("perm", 1, 2, 0)), "1", "1 11 21"},
+		{"a table's columns", ids(1).op("g = Gather table x", axis(1)).op("y = Transpose g", ir.Ints("perm", 1, 2, 0)), "1", "1 11 21"},
 		{"a transposed table", ids(1).op("t = Transpose table").op("y = Gather t x"), "1", "1 11 21"},
 		{"a table of ids", ids(1).exact("big", ir.Int64, 1, 1<<60+1).op("y = Gather big x"), "1", "1152921504606846977"},
 		{"a table of bounds", ids(1).vector("bounds", -inf, 1).op("y = Gather bounds x"), "0", "-Inf"},
@@ -50,28 +46,28 @@ func TestIndexing(t *testing.T) {
 	checkRefused(t, m().op("y = Gather x i", axis(1)), "mix rows")
 }
 
-func TestTables(t *testing.T) {
+func TestEncodersAndImputers(t *testing.T) {
 	text := func() *sketch { return typed(ir.String, batch, 2) }
 	cities := textList("cats_strings", "Cobh", "Malmö")
 	floats := func() *sketch { return model(20, batch, 3) }
 	checkExchanges(t, []exchange{
 		{"one-hot text", text().op("y = ml.OneHotEncoder x", cities), "Malmö Oslo", "0 1 0 0"},
 		{"an unknown category", text().op("y = ml.OneHotEncoder x", cities, ir.Int("zeros", 0)), "Malmö Oslo", "error: Oslo"},
-		{"one-hot ids", typed(ir.Int64, batch, 2).op("y = ml.OneHotEncoder x", intList("cats_int64s", 1<<24, 1<<24+1)), "16777217 1", "0 1 0 0"},
-		{"one-hot floats", floats().op("y = ml.OneHotEncoder x", intList("cats_int64s", 1, 2)), "2.5 1 NaN", "0 1 1 0 0 0"},
-		{"one-hot of a row without a position", floats().op("i = ArgMax x", axis(1)).op("y = ml.OneHotEncoder i", intList("cats_int64s", 1, 2)), "2 1 NaN", "NaN NaN"},
-		{"text to integers", text().op("y = ml.LabelEncoder x", textList("keys_strings", "a", "b"), intList("values_int64s", 7, 1<<40)), "b c", "1099511627776 -1"},
+		{"one-hot ids", typed(ir.Int64, batch, 2).op("y = ml.OneHotEncoder x", ir.Ints("cats_int64s", 1<<24, 1<<24+1)), "16777217 1", "0 1 0 0"},
+		{"one-hot floats", floats().op("y = ml.OneHotEncoder x", ir.Ints("cats_int64s", 1, 2)), "2.5 1 NaN", "0 1 1 0 0 0"},
+		{"one-hot of a row without a position", floats().op("i = ArgMax x", axis(1)).op("y = ml.OneHotEncoder i", ir.Ints("cats_int64s", 1, 2)), "2 1 NaN", "NaN NaN"},
+		{"text to integers", text().op("y = ml.LabelEncoder x", textList("keys_strings", "a", "b"), ir.Ints("values_int64s", 7, 1<<40)), "b c", "1099511627776 -1"},
 		{"floats to text", floats().op("y = ml.LabelEncoder x", floatList("keys_floats", 1.5, float32(nan)), textList("values_strings", "a", "gap"),
 			ir.Text("default_string", "other")), "1.5 NaN 2", "a gap other"},
 		{"NaN for an unknown key", text().op("y = ml.LabelEncoder x", textList("keys_strings", "a"), floatList("values_floats", 2),
 			ir.Float("default_float", float32(nan))), "a c", "2 NaN"},
-		{"CategoryMapper", text().op("y = ml.CategoryMapper x", cities, intList("cats_int64s", 4, 5), ir.Int("default_int64", 0)), "Cobh x", "4 0"},
+		{"CategoryMapper", text().op("y = ml.CategoryMapper x", cities, ir.Ints("cats_int64s", 4, 5), ir.Int("default_int64", 0)), "Cobh x", "4 0"},
 		{"text is compared and chosen", text().tensor(ir.Tensor{Name: "gap", Type: ir.String, Strings: []string{"?"}}).
 			tensor(ir.Tensor{Name: "usual", Type: ir.String, Strings: []string{"a"}}).op("m = Equal x gap").op("y = Where m usual x"), "? b", "a b"},
 		{"Imputer", floats().op("y = ml.Imputer x", floatList("imputed_value_floats", 7, 8, 9), ir.Float("replaced_value_float", float32(nan))), "NaN 1 NaN", "7 1 9"},
 		{"Imputer of a number", floats().op("y = ml.Imputer x", floatList("imputed_value_floats", 7)), "0 1 NaN", "7 1 NaN"},
-		{"Imputer of integers", typed(ir.Int64, batch, 2).op("y = ml.Imputer x", intList("imputed_value_int64s", 7), ir.Int("replaced_value_int64", -1)), "-1 0", "7 0"},
-		{"FeatureVectorizer", floats().input("i", ir.Int64, batch, 1).op("y = ml.FeatureVectorizer x i", intList("inputdimensions", 2, 2)), "1 2 3 4", "1 2 4 0"},
+		{"Imputer of integers", typed(ir.Int64, batch, 2).op("y = ml.Imputer x", ir.Ints("imputed_value_int64s", 7), ir.Int("replaced_value_int64", -1)), "-1 0", "7 0"},
+		{"FeatureVectorizer", floats().input("i", ir.Int64, batch, 1).op("y = ml.FeatureVectorizer x i", ir.Ints("inputdimensions", 2, 2)), "1 2 3 4", "1 2 4 0"},
 		{"IsInf", floats().op("a = IsInf x").op("b = IsInf x", ir.Int("detect_negative", 0)).returning("a", "b"), "-Inf Inf NaN", "1 1 0 0 1 0"},
 		{"comparisons with NaN", model(20, batch, 1).op("a = Equal x x").op("b = LessOrEqual x x").op("c = Not a").op("d = Xor a c").returning("a", "b", "c", "d"), "NaN", "0 0 1 1"},
 	})
@@ -90,7 +86,7 @@ func TestFieldsThatFillGaps(t *testing.T) {
 }
 
 func TestTheLastOfEqualKeysCounts(t *testing.T) {
-	texts, ints := textList("cats_strings", "a", "b", "a"), intList("cats_int64s", 5, 6, 6)
+	texts, ints := textList("cats_strings", "a", "b", "a"), ir.Ints("cats_int64s", 5, 6, 6)
 	checkExchanges(t, []exchange{
 		{"from text", typed(ir.String, batch, 3).op("y = ml.CategoryMapper x", texts, ints), "a b c", "6 6 -1"},
 		{"to text", typed(ir.Int64, batch, 2).op("y = ml.CategoryMapper x", texts, ints), "5 6", "a a"},

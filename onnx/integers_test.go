@@ -1,70 +1,15 @@
 package onnx
 
 import (
-	"errors"
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 
-	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
-
-// An exchange is a model with one row of its input and of its output, as words.
-type exchange struct {
-	name     string
-	model    *sketch
-	in, want string
-}
-
-// checkExchanges runs each row twice through RunFields, and wants the very text.
-func checkExchanges(t *testing.T, cases []exchange) {
-	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) {
-			checkExchange[float32](t, c)
-			checkExchange[float64](t, c)
-		})
-	}
-}
-
-func checkExchange[T dot.Float](t *testing.T, c exchange) {
-	m, in := load[T](t, c.model), strings.Fields(c.in)
-	if m.Inputs() != len(in) {
-		t.Fatalf("a row has %d inputs, want %d", m.Inputs(), len(in))
-	}
-	out, err := runCells(t, m, [][]string{in, in})
-	if _, badRow := errors.AsType[*forward.RowError](err); badRow && strings.HasPrefix(c.want, "error: ") {
-		checkError(t, err, strings.TrimPrefix(c.want, "error: "))
-		return
-	}
-	must(t, err)
-	for _, cells := range out {
-		if got := strings.Join(cells, " "); got != c.want {
-			t.Errorf("%T gives %s, want %s", T(0), got, c.want)
-		}
-	}
-}
-
-// typed starts a model whose input x has the given type.
-func typed(elem ir.Type, d ...int64) *sketch {
-	s := model(22, d...)
-	s.Inputs[0].Type = elem
-	return s
-}
-
-// exact adds a vector of integers that a float64 need not hold.
-func (s *sketch) exact(name string, elem ir.Type, values ...int64) *sketch {
-	t := ir.IntTensor(elem, dims{int64(len(values))}, values...)
-	t.Name = name
-	return s.tensor(*t)
-}
-
-func (s *sketch) index(name string, v float64) *sketch {
-	return s.tensor(stored(name, ir.Int64, nil, v))
-}
 
 func TestIntegersAreExact(t *testing.T) {
 	const big = 1<<60 + 1
@@ -150,6 +95,23 @@ func TestCastForIsInfKeepsPrecision(t *testing.T) {
 	} {
 		if got := load[float32](t, s).Precision; got != want {
 			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}
+
+func TestOneHotOfManyBytesIgnoresLargeIntegers(t *testing.T) {
+	const count, depth = 128, 256
+	all := make(row, depth)
+	for i := range all {
+		all[i] = float64(i)
+	}
+	s := typed(ir.Int64, batch, count, 1).ints("all", all...).op("e = Equal x all").op("f = Cast e", to(ir.Float32)).op("y = Flatten f")
+	ids, got := slices.Repeat([]int64{7, 1<<32 + 7, math.MinInt64, 255}, count/4), make([]float32, count*depth)
+	must(t, load[float32](t, s.op("z = Softmax y").returning("y", "z")).RunFields(
+		[]forward.Data{forward.Floats("y", got), forward.Floats("z", slices.Clone(got))}, []forward.Data{forward.Ints("x", ids)}))
+	for i, v := range got {
+		if (v == 1) != (ids[i/depth] == int64(i%depth)) {
+			t.Fatalf("id %d at position %d gives %v", ids[i/depth], i%depth, v)
 		}
 	}
 }

@@ -16,13 +16,6 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestSourcesAgree(t *testing.T) {
 	path := samplePath("keras_dense")
 	data := readFile(t, path)

@@ -12,15 +12,6 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// open is an axis of an input that is neither fixed nor the batch.
-const open = ir.Dynamic
-
-// named names the axes of the last input.
-func (s *sketch) named(axes ...string) *sketch {
-	s.Inputs[len(s.Inputs)-1].DimNames = axes
-	return s
-}
-
 // series starts a model whose input x has one number for each step.
 func series() *sketch {
 	return model(20, batch, open).named("batch", "steps").ints("one", 1).ints("first", 0).ints("end", 1<<40).op("length = Shape x", ir.Int("start", 1))
@@ -46,6 +37,9 @@ func TestOperatorsAlongOpenAxes(t *testing.T) {
 	}
 	withMask := func() *sketch {
 		return series().ints("two", 2).floats("mask", dims{1, 4, 5}, 0, 1, 2, 3, 4, 10, 11, 12, 13, 14, 20, 21, 22, 23, 24, 30, 31, 32, 33, 34)
+	}
+	limited := func() *sketch {
+		return series().ints("two", 2).ints("most", 3).op("n = Min most length").op("shape = Shape x").op("spread = Expand n shape")
 	}
 	rows := []row{{5, 7}, {1, 4, 4, 1}}
 	for name, c := range map[string]struct {
@@ -75,7 +69,10 @@ func TestOperatorsAlongOpenAxes(t *testing.T) {
 		"a position for each pair": {withMask().op("own = Slice mask first length one").op("i = Cast x", to(ir.Int64)).op("five = Constant", ir.Int("value_int", 5)).
 			op("j = Mod i five").op("u = Unsqueeze j one").op("k = Concat one length length", axis(0)).op("at = Expand u k").
 			op("p = GatherElements own at", axis(2)).op("y = ReduceSum p two"), row{2, 22, 10, 50, 90, 130}},
-		"a size with a limit": {series().ints("most", 6).op("n = Min most length").op("s = Concat one n", axis(0)).op("y = Reshape x s"), row{5, 7, 1, 4, 4, 1}},
+		"a limited length that is compared": {limited().op("y = Greater spread two"), row{0, 0, 1, 1, 1, 1}},
+		"a limited length less the length":  {limited().op("y = Sub spread length"), row{0, 0, -1, -1, -1, -1}},
+		"the length at the first steps":     {limited().op("head = Slice x first most one").op("s = Shape head").op("e = Expand length s").op("y = Greater e two"), row{0, 0, 1, 1, 1}},
+		"a size with a limit":               {series().ints("most", 6).op("n = Min most length").op("s = Concat one n", axis(0)).op("y = Reshape x s"), row{5, 7, 1, 4, 4, 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkRows[float32](t, c.model, rows, c.want)
@@ -94,7 +91,7 @@ func TestSlicedMaskIsNotCopied(t *testing.T) {
 }
 
 func TestGathersOfStepsAreJoined(t *testing.T) {
-	s := model(20, batch, open, 2, 3).ints("a", 1).ints("b", 2).ints("c", 2).op("t = Transpose x", intList("perm", 0, 1, 3, 2)).op("y = Slice t a b c")
+	s := model(20, batch, open, 2, 3).ints("a", 1).ints("b", 2).ints("c", 2).op("t = Transpose x", ir.Ints("perm", 0, 1, 3, 2)).op("y = Slice t a b c")
 	checkRows[float32](t, s, []row{{1, 2, 3, 4, 5, 6}}, row{2, 5})
 	if names := strings.Fields(steps(load[float32](t, s))); len(names) != 1 {
 		t.Errorf("got %v, want one gather", names)
@@ -152,6 +149,22 @@ func TestRefusalsNameTheAxis(t *testing.T) {
 	checkRefused(t, series().ints("s", 1, -1, 2).op("y = Reshape x s"), "Reshape", `"steps"`, "at every length")
 	checkRefused(t, series().op("s = Concat length length length", axis(0)).op("y = Expand x s"), `"steps"`, "more than two open axes")
 	checkRefused(t, model(20, batch, open, open, 1).named("batch", "height", "width", "").op("y = ReduceSum x"), "height", "width", "only one")
+}
+
+func TestUsesThatNeedAFixedLength(t *testing.T) {
+	m := func() *sketch {
+		return series().ints("two", 2).floats("w", dims{1, 1, 1}, 1).op("across = Unsqueeze x one").op("down = Unsqueeze x two")
+	}
+	for name, s := range map[string]*sketch{
+		"the features of a recurrence":  m().op("y = RNN across w w"),
+		"the channels of a convolution": m().op("y = Conv down w"),
+		"an axis that is squeezed":      m().op("y = Squeeze x one"),
+		"updates for each pair":         m().op("p = Sub down across").op("at = Cast p", to(ir.Int64)).op("y = ScatterElements down at p", axis(2)),
+		"pairs reshaped to the other order": m().op("longer = Concat across w", axis(2)).op("p = Sub down longer").op("more = Add length one").
+			op("s = Concat one more length", axis(0)).op("r = Reshape p s").op("y = ReduceSum r two"),
+	} {
+		t.Run(name, func(t *testing.T) { checkRefused(t, s, `"steps"`, "WithLength") })
+	}
 }
 
 // bagsWithOffsets takes the offsets from the caller.

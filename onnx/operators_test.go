@@ -104,7 +104,7 @@ func TestArithmetic(t *testing.T) {
 		{"PRelu with one slope", m().op("y = PRelu x k"), row{-1, 0, 3}, row{-2, 0, 3}},
 		{"Clip above", m().op("y = Clip x - k"), row{-inf, 1, 3}, row{-inf, 1, 2}},
 		{"Clip with crossed bounds", m().scalar("lo", 5).op("y = Clip x lo k"), in, row{2, 2, 2}},
-		{"Dropout", m().tensor(stored("off", ir.Bool, nil, 0)).op("y mask = Dropout x k off", ir.Int("seed", 1)).returning("y"), in, in},
+		{"Dropout", m().flag("off", 0).op("y mask = Dropout x k off", ir.Int("seed", 1)).returning("y"), in, in},
 		{"outer sum", model(20, batch, 2, 1).input("z", ir.Float32, batch, 1, 3).op("y = Add x z"), row{10, 20, 1, 2, 3}, row{11, 12, 13, 21, 22, 23}},
 		{"stretches that do not divide", model(20, batch, 2).input("z", ir.Float32, batch, 3).
 			ints("a", 0, 2, 1).ints("b", 0, 3, 1).ints("three", 3).ints("two", 2).ints("flat", 0, 6).
@@ -129,10 +129,10 @@ func TestProducts(t *testing.T) {
 		{"C from the input", m(batch, 2).floats("eye", dims{2, 2}, 1, 0, 0, 1).op("y = Gemm x eye x", ir.Float("alpha", 2), ir.Float("beta", 3)),
 			row{1, 2}, row{5, 10}},
 		{"tokens that are pooled", m(batch, 2, 2).ints("steps", 1).op("h = MatMul x w").op("y = ReduceMax h steps"), row{1, 0, -1, 1}, row{3, 3, 3}},
-		{"two computed matrices", m(batch, 2, 2).op("t = Transpose x", intList("perm", 0, 2, 1)).op("y = MatMul x t"), row{1, 2, 3, 4}, row{5, 11, 11, 25}},
+		{"two computed matrices", m(batch, 2, 2).op("t = Transpose x", ir.Ints("perm", 0, 2, 1)).op("y = MatMul x t"), row{1, 2, 3, 4}, row{5, 11, 11, 25}},
 		{"a stack of small weights", m(batch, 2, 1, 2).floats("s", dims{2, 2, 1}, 1, 2, 3, 4).op("y = MatMul x s"), row{1, 1, 1, 10}, row{3, 43}},
 		{"a stack of layers", m(batch, 64).floats("s", dims{2, 64, 1}, slices.Concat(slices.Repeat(row{1}, 64), slices.Repeat(row{2}, 64))...).
-			op("h = MatMul x s").op("y = Transpose h", intList("perm", 1, 0, 2)), slices.Repeat(row{1}, 64), row{64, 128}},
+			op("h = MatMul x s").op("y = Transpose h", ir.Ints("perm", 1, 0, 2)), slices.Repeat(row{1}, 64), row{64, 128}},
 		{"Einsum with weights", m(batch, 3).op("y = Einsum x w", ir.Text("equation", "...i, oi")), row{1, 0, 1}, row{4, 10}},
 		{"Einsum of three", m(batch, 2).input("z", ir.Float32, batch, 3).op("y = Einsum x w z", ir.Text("equation", "bi,ij,bj->b")), row{1, 1, 1, 0, 2}, row{23}},
 		{"an outer product", m(batch, 2).op("y = Einsum x x", ir.Text("equation", "bi,bj->bij")), row{1, 2}, row{1, 2, 2, 4}},
@@ -154,12 +154,12 @@ func TestReductions(t *testing.T) {
 		"ReduceL1": {5, 7}, "ReduceL2": {3, 5}, "ReduceSumSquare": {9, 25}, "ReduceLogSum": {0, math.Log(7)},
 	} {
 		cases = append(cases,
-			computation{op + " 11", model(11, batch, 3).op("y = "+op+" x", intList("axes", -1)), in[:3], want[:1]},
+			computation{op + " 11", model(11, batch, 3).op("y = "+op+" x", ir.Ints("axes", -1)), in[:3], want[:1]},
 			computation{op + " 18", model(18, batch, 3).ints("a", 1).op("y = " + op + " x a"), in[3:], want[1:]})
 	}
 	checkComputations(t, append(cases, []computation{
 		{"middle axis", model(13, batch, 2, 3).ints("a", 1).op("y = ReduceSum x a"), in, row{5, -2, 5}},
-		{"two axes", model(17, batch, 2, 3).op("y = ReduceMax x", intList("axes", 2, 1)), in, row{4}},
+		{"two axes", model(17, batch, 2, 3).op("y = ReduceMax x", ir.Ints("axes", 2, 1)), in, row{4}},
 		{"all of a vector", model(18, 6).op("y = ReduceSum x"), in, row{8}},
 		{"no axes", model(18, batch, 2).op("y = ReduceL1 x", ir.Int("noop_with_empty_axes", 1)), row{1, -2}, row{1, 2}},
 		{"LogSumExp", model(18, 2).op("y = ReduceLogSumExp x"), row{1000, 1000}, row{1000 + math.Ln2}},
@@ -203,7 +203,7 @@ func TestMovement(t *testing.T) {
 		{"Slice past the end", sliced(-5, 99, 2), in, row{1, 3, 5}},
 		{"Slice backwards", sliced(99, math.MinInt64, -2), in, row{5, 3, 1}},
 		{"Slice with the lowest step", sliced(4, -99, math.MinInt64), in, row{4}},
-		{"Split by attribute", model(11, batch, 6).op("a b = Split x", axis(1), intList("split", 2, 4)).returning("b"), in, in[2:]},
+		{"Split by attribute", model(11, batch, 6).op("a b = Split x", axis(1), ir.Ints("split", 2, 4)).returning("b"), in, in[2:]},
 		{"Split by input", model(13, batch, 6).ints("n", 4, 2).op("a b = Split x n", axis(-1)).returning("b", "a"), in, row{4, 5, 0, 1, 2, 3}},
 		{"Split equally", model(13, batch, 6).op("a b c = Split x", axis(1)).returning("b"), in, row{2, 3}},
 		{"Split unequally", model(18, batch, 5).op("a b = Split x", axis(1), ir.Int("num_outputs", 2)).returning("b"), in[:5], row{3, 4}},
@@ -211,7 +211,7 @@ func TestMovement(t *testing.T) {
 		{"GatherND", model(13, batch, 6).tensor(stored("i", ir.Int64, dims{2, 1}, 3, -1)).
 			op("t = Transpose x").op("g = GatherND t i").op("y = Transpose g"), in, row{3, 5}},
 		{"columns", model(13, batch, 6).ints("i", 3, 3, 1).op("y = ml.ArrayFeatureExtractor x i"), in, row{3, 3, 1}},
-		{"Transpose", model(13, batch, 2, 3).op("y = Transpose x", intList("perm", 0, 2, 1)), in, row{0, 3, 1, 4, 2, 5}},
+		{"Transpose", model(13, batch, 2, 3).op("y = Transpose x", ir.Ints("perm", 0, 2, 1)), in, row{0, 3, 1, 4, 2, 5}},
 		{"Pad", model(13, batch, 2).ints("p", 0, 1, 0, -1).scalar("k", 9).op("y = Pad x p k"), in[1:3], row{9, 1}},
 		{"Pad by reflection", model(13, batch, 3).ints("p", 0, 2, 0, 1).op("y = Pad x p", ir.Text("mode", "reflect")), in[:3], row{2, 1, 0, 1, 2, 1}},
 		{"Pad by wrapping", model(19, batch, 3).ints("p", 1, 1).ints("a", 1).op("y = Pad x p - a", ir.Text("mode", "wrap")), in[:3], row{2, 0, 1, 2, 0}},
@@ -219,7 +219,7 @@ func TestMovement(t *testing.T) {
 		{"Tile", model(13, batch, 2).ints("r", 1, 2).op("y = Tile x r"), in[:2], row{0, 1, 0, 1}},
 		{"Concat of an inner axis", model(13, batch, 4).ints("s", 0, 2, 2).op("r = Reshape x s").op("n = Neg r").op("y = Concat r n", axis(2)),
 			in[1:5], row{1, 2, -1, -2, 3, 4, -3, -4}},
-		{"Unsqueeze and Squeeze", model(11, batch, 2).op("u = Unsqueeze x", intList("axes", -1, 0)).op("s = Squeeze u").
+		{"Unsqueeze and Squeeze", model(11, batch, 2).op("u = Unsqueeze x", ir.Ints("axes", -1, 0)).op("s = Squeeze u").
 			op("f = Flatten s", axis(2)).op("y = Identity f"), in[:2], in[:2]},
 	})
 }
@@ -241,9 +241,9 @@ func TestFolding(t *testing.T) {
 		{"Range", added(m().ints("s", 5).ints("e", 0).ints("d", -2).op("c = Range s e d")), zeros, row{5, 3, 1}},
 		{"ReduceProd", added(m().op("c = ReduceProd b")), zeros, row{-16, -16, -16}},
 		{"Size", added(m().op("c = Size v")), zeros, row{3, 3, 3}},
-		{"ConstantOfShape", added(m().op("s = Shape x").op("c = ConstantOfShape s", ir.Attribute{Name: "value", Kind: ir.KindTensor, Tensor: &fill})),
+		{"ConstantOfShape", added(m().op("s = Shape x").op("c = ConstantOfShape s", ir.TensorAttribute("value", &fill))),
 			zeros, row{-3, -3, -3}},
-		{"Constant", added(m().op("i = Constant", intList("value_ints", 1, 2, 3)).op("k = Constant", ir.Int("value_int", 2)).op("c = Mul i k")), zeros, row{2, 4, 6}},
+		{"Constant", added(m().op("i = Constant", ir.Ints("value_ints", 1, 2, 3)).op("k = Constant", ir.Int("value_int", 2)).op("c = Mul i k")), zeros, row{2, 4, 6}},
 		{"Cast truncates", added(m().op("k = Constant", floatList("value_floats", 1.9, -1.9, 0)).op("c = Cast k", to(ir.Int8))), zeros, row{1, -1, 0}},
 		{"Cast rounds", added(m().vector("k", 2049, 2051, 1).op("c = Cast k", to(ir.Float16))), zeros, row{2048, 2052, 1}},
 		{"functions", added(m().op("n = ReduceL2 v").op("d = Div v n").op("c = Exp d")), zeros, row{math.Exp(0.6), 1, math.Exp(0.8)}},

@@ -12,14 +12,6 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-func steps[T dot.Float](m *Model[T]) string {
-	var names []string
-	for _, op := range m.Operations() {
-		names = append(names, op.Name)
-	}
-	return strings.Join(names, " ")
-}
-
 func TestQuantizersForms(t *testing.T) {
 	for name, integerLayers := range map[string]int{
 		"stack_qdq": 3, "stack_qdq_unsigned": 3, "stack_qdq_symmetric": 3, "stack_qdq_float_weights": 3, "stack_qdq_contrib": 3,
@@ -164,7 +156,6 @@ func TestQuantizedRefusals(t *testing.T) {
 		"of 8-bit integers":     model(21, batch, 2).op("y = MatMulInteger x x"),
 		"output_dtype=17 is no": onGrid(2, 1, ir.Uint8, 0).op("y = QuantizeLinear x s", ir.Int("output_dtype", 17)),
 	} {
-		_, err := LoadBytes[float32](s.Encode())
-		checkError(t, err, want)
+		checkLoadFails(t, s, want)
 	}
 }

@@ -38,7 +38,7 @@ func TestNewTypesInUnreadOpsets(t *testing.T) {
 	checkRefused(t, m(30, ir.Int8).op("y = ReduceMean x one"), "int8 in opset 30")
 	load[float32](t, m(30, ir.Int32).op("y = ReduceMean x one"))
 	s := m(28, ir.Uint8).op("y = ml.Binarizer x")
-	s.Opsets[mlDomain] = 6
+	s.Opsets[ir.MLDomain] = 6
 	checkRefused(t, s, "uint8 in opset 6")
 }
 
@@ -64,7 +64,7 @@ func TestValidFilesAreRefusedAsUnsupported(t *testing.T) {
 		"not certain in opset 29":         model(29, batch, 2, 2).op("y = Softmax x"),
 		"has no output":                   m(20).op("y = Slice x one one one"),
 		"training output":                 m(20).op("y mask = Dropout x"),
-		"its result is random":            m(20).tensor(stored("on", ir.Bool, nil, 1)).op("y = Dropout x - on"),
+		"its result is random":            m(20).flag("on", 1).op("y = Dropout x - on"),
 		"in training mode":                m(11).op("y a b c d = BatchNormalization x v v v v").returning("y"),
 		"element type 17":                 m(20).tensor(ir.Tensor{Name: "eight", Type: 17}).op("y = Add x eight"),
 		"it has no shape":                 model(20).op("y = Relu x"),
@@ -88,7 +88,7 @@ func TestInvalidFiles(t *testing.T) {
 	m := withVectors
 	for want, s := range map[string]*sketch{
 		`"alpha" is repeated`:          m(20).op("y = Elu x", ir.Float("alpha", 1), ir.Float("alpha", 2)),
-		`"axes" is repeated or`:        m(13).op("y = Squeeze x", intList("axes", 1)),
+		`"axes" is repeated or`:        m(13).op("y = Squeeze x", ir.Ints("axes", 1)),
 		`"alpha" has the wrong type`:   m(20).op("y = Elu x", ir.Int("alpha", 1)),
 		`"alpha" holds NaN`:            m(20).op("y = Elu x", ir.Float("alpha", float32(nan))),
 		`"axis" is missing`:            m(20).op("y = Concat x x"),
@@ -107,13 +107,12 @@ func TestInvalidFiles(t *testing.T) {
 		"cannot become [-1,3]":         m(20).ints("s", -1, 3).op("y = Reshape x s"),
 		"do not divide 2 elements":     m(13).ints("n", 1, 2).op("a b = Split x n", axis(1)),
 		"divides by zero":              m(20).ints("zero", 0).op("y = Div one zero"),
-		"3 class labels for 2 scores":  m(20).op("y = ml.ZipMap x", intList("classlabels_int64s", 1, 2, 3)),
+		"3 class labels for 2 scores":  m(20).op("y = ml.ZipMap x", ir.Ints("classlabels_int64s", 1, 2, 3)),
 		"cannot find 3 of 2":           m(20).ints("k", 3).op("a b = TopK x k"),
 		"does not describe shape":      m(20).op("y = Einsum x", ir.Text("equation", "abc->a")),
 	} {
 		t.Run(want, func(t *testing.T) {
-			_, err := LoadBytes[float32](s.Encode())
-			checkError(t, err, want)
+			checkLoadFails(t, s, want)
 		})
 	}
 }
@@ -146,11 +145,4 @@ func TestExpansionIsBounded(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { checkRefused(t, s, "expand far beyond") })
 	}
-}
-
-func checkRefused(t *testing.T, s *sketch, mentions ...string) {
-	t.Helper()
-	_, err := LoadBytes[float32](s.Encode())
-	checkError(t, err, mentions...)
-	checkUnsupported(t, err)
 }

@@ -20,6 +20,10 @@ func TestRows(t *testing.T) {
 		{"flattened image", summed(batch, 1, 2, 1).op("f = Flatten x").op("y = MatMul f w"), row{1, 2}, row{3}},
 		{"a constant for each step", model(20, batch, 2, 1).floats("p", dims{2, 1}, 10, 20).op("y = Add x p"), row{1, 2}, row{11, 22}},
 		{"a constant spelled out for the batch", model(20, 2, 2).floats("p", dims{2, 2}, 10, 20, 10, 20).op("y = Add x p"), row{1, 2}, row{11, 22}},
+		{"a constant that is the same at each step", model(20, batch, 2, 1).floats("p", dims{2, 1}, 10, 10).op("y = Add x p"), row{1, 2}, row{11, 12}},
+		{"zeros for each row but not each step", model(20, batch, 2, 1).op("n = Shape x", ir.Int("end", 1)).op("z = ConstantOfShape n").returning("x", "z"), row{1, 2}, row{1, 2, 0}},
+		{"features transposed first and back", model(20, batch, 2, 2).op("t = Transpose x", ir.Ints("perm", 2, 0, 1)).op("y = Transpose t", ir.Ints("perm", 1, 2, 0)),
+			row{1, 2, 3, 4}, row{1, 2, 3, 4}},
 		{"steps transposed last", model(20, 1, 2, 2).op("s = Squeeze x").op("y = Transpose s"), row{1, 2, 3, 4}, row{1, 3, 2, 4}},
 		{"a constant output", model(20, 1, 1).floats("p", dims{1, 2}, 10, 20).returning("x", "p"), row{1}, row{1, 10, 20}},
 		{"one number per row", model(20, batch, 2).input("t", ir.Float32, batch).ints("last", 1).op("u = Unsqueeze t last").op("y = Mul x u"),
@@ -50,8 +54,8 @@ func TestRows(t *testing.T) {
 		{"two batches through one layer", summed(batch, 2).ints("s", 2, -1).op("n = Neg x").op("both = Concat x n", axis(0)).op("h = MatMul both w").
 			op("r = Reshape h s").op("y = Transpose r"), row{1, 2}, row{3, -3}},
 		{"a shape that passes through floats", model(9, batch, 2, 1).vector("rest", -1).op("s = Shape x").op("f = Cast s", to(ir.Float32)).
-			op("n = Slice f", intList("starts", 0), intList("ends", 1)).op("c = Concat n rest", axis(0)).op("i = Cast c", to(ir.Int64)).
-			op("r = Reshape x i").op("y = ReduceSum r", intList("axes", 1)), row{1, 2}, row{3}},
+			op("n = Slice f", ir.Ints("starts", 0), ir.Ints("ends", 1)).op("c = Concat n rest", axis(0)).op("i = Cast c", to(ir.Int64)).
+			op("r = Reshape x i").op("y = ReduceSum r", ir.Ints("axes", 1)), row{1, 2}, row{3}},
 		{"weights listed as inputs", summed(batch, 2).input("w", ir.Float32, 2, 1).op("y = MatMul x w"), row{1, 2}, row{3}},
 		{"steps merged with the batch and back", summed(batch, batch, 2).ints("rest", 2).ints("minus", -1).
 			op("s = Shape x", ir.Int("end", -1)).op("n = ReduceProd s").op("flat = Concat n rest", axis(0)).op("r = Reshape x flat").
@@ -83,8 +87,7 @@ func TestMixingRowsIsRefused(t *testing.T) {
 			"Sub": m().op("column = ReduceSum x one").op("vector = Squeeze column one").
 				op("y = Sub column vector"),
 		} {
-			_, err := LoadBytes[float32](s.Encode())
-			checkError(t, err, op, "mix rows")
+			checkLoadFails(t, s, op, "mix rows")
 		}
 	}
 	for name, s := range map[string]*sketch{
@@ -102,10 +105,11 @@ func TestMixingRowsIsRefused(t *testing.T) {
 
 // These are the refusals that random graphs seldom or never reach.
 func TestRareWaysToMixRows(t *testing.T) {
-	m := func() *sketch {
-		return model(20, batch, 2).index("i0", 0).index("i1", 1).index("i2", 2).ints("zero", 0).ints("one", 1).ints("two", 2).ints("end", 1<<40).flag("yes", 1).
+	shaped := func(input ...int64) *sketch {
+		return model(20, input...).index("i0", 0).index("i1", 1).index("i2", 2).ints("zero", 0).ints("one", 1).ints("two", 2).ints("end", 1<<40).flag("yes", 1).
 			op("shape = Shape x").op("n = Gather shape i0").op("rows = Range i0 n i1").op("sums = ReduceSum x one", ir.Int("keepdims", 0))
 	}
+	m := func() *sketch { return shaped(batch, 2) }
 	looping := func(s *sketch) *sketch { return m().op("y = Loop n -", s.as("body")) }
 	listing := func(s *sketch) *sketch {
 		return m().op("none = SequenceEmpty").op("list = Loop n - none", s.as("body"))
@@ -141,44 +145,39 @@ func TestRareWaysToMixRows(t *testing.T) {
 		"as many features as rows":      m().op("count = Unsqueeze n zero").op("y = Slice x zero count one"),
 		"row numbers that index the steps": m().op("c = Unsqueeze rows one").op("i = ArgMax x", axis(1)).op("at = Concat c i", axis(1)).
 			floats("table", dims{2, 2}, 1, 2, 3, 4).op("y = GatherND table at"),
-		"a shared input for each row":          model(20, 2, 1).input("u", ir.Float32, 1, 2).op("c = Transpose u").op("y = Add x c"),
-		"rows that a reshape cuts across":      model(20, 2, 3).ints("s", 3, 2).op("r = Reshape x s").op("t = Transpose r").op("y = Transpose t"),
-		"a vector with one more than the rows": m().op("more = Add shape one").op("first = Slice more zero one").op("y = ConstantOfShape first"),
-	} {
-		t.Run(name, func(t *testing.T) { checkRefused(t, s, "mix rows") })
-	}
-}
+		"a shared input for each row":               model(20, 2, 1).input("u", ir.Float32, 1, 2).op("c = Transpose u").op("y = Add x c"),
+		"rows that a reshape cuts across":           model(20, 2, 3).ints("s", 3, 2).op("r = Reshape x s").op("t = Transpose r").op("y = Transpose t"),
+		"the rows as a convolution's filters":       shaped(batch, 1, 2).floats("signal", dims{1, 1, 2}, 1, 2).op("y = Conv signal x"),
+		"a batch of filters":                        shaped(batch, 1, 2).op("y = Conv x x"),
+		"the rows as channels":                      shaped(batch, 1, 2).op("t = Transpose x", ir.Ints("perm", 1, 0, 2)).op("p = MaxPool t", ir.Ints("kernel_shape", 2)).op("y = Transpose p", ir.Ints("perm", 1, 0, 2)),
+		"the rows as a recurrence's features":       shaped(batch, 1, 1).floats("w", dims{1, 1, 1}, 1).op("t = Transpose x", ir.Ints("perm", 1, 2, 0)).op("y = RNN t w w", ir.Int("hidden_size", 1)),
+		"each row's indices into every row":         m().op("i = ArgMax x", axis(1)).op("y = Gather x i", axis(1)),
+		"each row's index into every row":           m().op("i = ArgMax x", axis(1), ir.Int("keepdims", 0)).op("y = Gather x i", axis(1)),
+		"a falling range":                           m().index("minus", -1).op("y = Range i0 n minus"),
+		"offsets that end in a zero":                m().ints("minus", -1).op("c = Concat rows zero", axis(0)).op("a = Slice c one end").op("y = Sub a rows"),
+		"row numbers with a step, as a result":      m().op("y = Slice rows zero end zero two"),
+		"row numbers from the last":                 m().ints("minus", -1).op("r = Slice rows minus end").op("k = Size r").op("y = Sub k k"),
+		"a carried value that is passed on":         m().vector("start", 0, 0).op("last y = Loop n - start", turn("kept").op("d = Add kept own").returning("go", "kept", "d").as("body")).returning("y"),
+		"a slice that starts at the batch size":     shaped(batch, 4).op("count = Unsqueeze n zero").op("y = Slice x count end one"),
+		"a slice that ends at the batch size":       shaped(batch, 4).op("count = Unsqueeze n zero").op("s = Slice x zero count one").op("y = ReduceSum s one"),
+		"a shared row beside rows of another batch": shaped(2, 1).input("u", ir.Float32, 1, 2).op("c = Transpose u").op("y = Mul c x"),
+		"rows joined to a constant row":             m().floats("p", dims{1, 2}, 1, 2).op("c = Concat x p", axis(0)).op("y = Slice c one end"),
+		"each row against every row":                shaped(batch, 1).op("t = Transpose x").op("d = Sub x t").op("y = ReduceSum d one"),
+		"a row expanded by the batch size":          shaped(batch, 1).op("count = Unsqueeze n zero").op("e = Expand x count").op("y = ReduceSum e one"),
+		"a square of ones":                          shaped(batch, 1).op("count = Unsqueeze n zero").op("s = Concat count count", axis(0)).op("z = ConstantOfShape s").op("y = Add z x"),
+		"a vector with one more than the rows":      m().op("more = Add shape one").op("first = Slice more zero one").op("y = ConstantOfShape first"),
 
-// The random graphs seldom or never reach these either: signal layers, ranges, and the batch size as a length.
-func TestLayersThatWouldMixRowsAreRefused(t *testing.T) {
-	m := func(shape ...int64) *sketch {
-		return model(20, shape...).index("i0", 0).index("i1", 1).index("i2", 2).ints("zero", 0).ints("one", 1).ints("two", 2).ints("end", 1<<40).
-			op("shape = Shape x").op("n = Gather shape i0").op("rows = Range i0 n i1")
-	}
-	turn := func(carried ...string) *sketch {
-		return body(append([]string{"i", "go"}, carried...)...).op("own = Gather x i")
-	}
-	for name, s := range map[string]*sketch{
-		"the rows as a convolution's filters":       m(batch, 1, 2).floats("signal", dims{1, 1, 2}, 1, 2).op("y = Conv signal x"),
-		"a batch of filters":                        m(batch, 1, 2).op("y = Conv x x"),
-		"the rows as channels":                      m(batch, 1, 2).op("t = Transpose x", intList("perm", 1, 0, 2)).op("p = MaxPool t", intList("kernel_shape", 2)).op("y = Transpose p", intList("perm", 1, 0, 2)),
-		"the rows as a recurrence's features":       m(batch, 1, 1).floats("w", dims{1, 1, 1}, 1).op("t = Transpose x", intList("perm", 1, 2, 0)).op("y = RNN t w w", ir.Int("hidden_size", 1)),
-		"each row's indices into every row":         m(batch, 2).op("i = ArgMax x", axis(1)).op("y = Gather x i", axis(1)),
-		"each row's index into every row":           m(batch, 2).op("i = ArgMax x", axis(1), ir.Int("keepdims", 0)).op("y = Gather x i", axis(1)),
-		"a range with a step that does not divide":  m(batch, 2).index("i3", 3).op("k = Mul n i3").op("y = Range i0 k i2"),
-		"a falling range":                           m(batch, 2).index("minus", -1).op("y = Range i0 n minus"),
-		"offsets that end in a zero":                m(batch, 2).ints("minus", -1).op("c = Concat rows zero", axis(0)).op("a = Slice c one end").op("y = Sub a rows"),
-		"row numbers with a step, as a result":      m(batch, 2).op("y = Slice rows zero end zero two"),
-		"row numbers from the last":                 m(batch, 2).ints("minus", -1).op("r = Slice rows minus end").op("k = Size r").op("y = Sub k k"),
-		"a row's number beyond the list":            m(batch, 2).op("y = Loop n -", turn().op("j = Add i i1").op("next = Gather rows j").op("u = Unsqueeze next zero").returning("go", "u").as("body")),
-		"a carried value that is passed on":         m(batch, 2).vector("start", 0, 0).op("last y = Loop n - start", turn("kept").op("d = Add kept own").returning("go", "kept", "d").as("body")).returning("y"),
-		"a slice that starts at the batch size":     m(batch, 4).op("count = Unsqueeze n zero").op("y = Slice x count end one"),
-		"a slice that ends at the batch size":       m(batch, 4).op("count = Unsqueeze n zero").op("s = Slice x zero count one").op("y = ReduceSum s one"),
-		"a shared row beside rows of another batch": m(2, 1).input("u", ir.Float32, 1, 2).op("c = Transpose u").op("y = Mul c x"),
-		"rows joined to a constant row":             m(batch, 2).floats("p", dims{1, 2}, 1, 2).op("c = Concat x p", axis(0)).op("y = Slice c one end"),
-		"each row against every row":                m(batch, 1).op("t = Transpose x").op("d = Sub x t").op("y = ReduceSum d one"),
-		"a row expanded by the batch size":          m(batch, 1).op("count = Unsqueeze n zero").op("e = Expand x count").op("y = ReduceSum e one"),
-		"a square of ones":                          m(batch, 1).op("count = Unsqueeze n zero").op("s = Concat count count", axis(0)).op("z = ConstantOfShape s").op("y = Add z x"),
+		// Each of these would load, and give a wrong result, without one particular check.
+		"three numbers for every two rows":  m().index("i3", 3).op("k = Mul n i3").op("r = Range i0 k i2").op("s = Shape r").op("y = ConstantOfShape s"),
+		"the step to the next row's number": looping(turn().op("j = Add i i1").op("next = Gather rows j").op("d = Sub next i").returning("go", "d")),
+		"batches of two widths, cut in halves": shaped(batch, 3).ints("flat", -1).ints("halves", 2, -1).op("f = Reshape x flat").op("both = Concat f sums", axis(0)).
+			op("r = Reshape both halves").op("y = ReduceSum r zero"),
+		"each row's index into every row of a fixed batch": shaped(2, 2).op("i = ArgMax x", axis(1), ir.Int("keepdims", 0)).op("y = Gather x i", axis(1)),
+		"a list that becomes that of the rows": m().vector("start", 0, 0).op("none = SequenceEmpty").op("first = SequenceConstruct start").
+			op("a b = Loop n - first none", turn("kept", "l").op("base = SequenceAt kept i0").op("d = Add own base").op("more = SequenceInsert l d").
+				returning("go", "more", "more").as("body")).op("y = ConcatFromSequence b", axis(0)),
+		"two lists that change places": m().op("none = SequenceEmpty").
+			op("a b = Loop n - none none", turn("l", "k").op("more = SequenceInsert k own").returning("go", "more", "l").as("body")).op("y = ConcatFromSequence a", axis(0)),
 	} {
 		t.Run(name, func(t *testing.T) { checkRefused(t, s, "mix rows") })
 	}

@@ -3,8 +3,8 @@ package onnx
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,9 +14,6 @@ import (
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/testkit"
 )
-
-// A record is a row of a JSON Lines file, with each field's numbers flattened.
-type record map[string]row
 
 // flatNumbers reads a number, or arrays of them at any depth.
 type flatNumbers row
@@ -32,9 +29,7 @@ func readRecords(t testing.TB, path string) (records []record) {
 	t.Helper()
 	for line := range bytes.Lines(readFile(t, path)) {
 		var fields map[string]flatNumbers
-		if err := json.Unmarshal(line, &fields); err != nil {
-			t.Fatal(err)
-		}
+		must(t, json.Unmarshal(line, &fields))
 		r := record{}
 		for name, numbers := range fields {
 			r[name] = row(numbers)
@@ -44,39 +39,7 @@ func readRecords(t testing.TB, path string) (records []record) {
 	return records
 }
 
-// runRecords returns each output for all the records, which are run as one batch.
-func runRecords[T dot.Float](n *forward.Network[T], records []record) (map[string][]T, error) {
-	var in, out []forward.Data
-	for _, f := range n.Signature().Inputs {
-		var values []T
-		var lengths []int
-		for _, r := range records {
-			values, lengths = append(values, converted[T](r[f.Name])...), append(lengths, len(r[f.Name])/f.Width)
-		}
-		if in = append(in, forward.Floats(f.Name, values)); f.Axis != "" {
-			in[len(in)-1] = in[len(in)-1].WithLengths(lengths)
-		}
-	}
-	results := map[string][]T{}
-	for _, f := range n.Signature().Outputs {
-		size, err := n.OutputSize(f.Name, in)
-		if err != nil {
-			return nil, err
-		}
-		results[f.Name] = testkit.NaNs[T](size)
-		out = append(out, forward.Floats(f.Name, results[f.Name]))
-	}
-	return results, n.RunFields(out, in)
-}
-
-func mustRunRecords[T dot.Float](t *testing.T, n *forward.Network[T], records ...record) map[string][]T {
-	t.Helper()
-	results, err := runRecords(n, records)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return results
-}
+var sequenceCases = flag.String("sequences", "", "a folder of cases to run in the place of those in testdata")
 
 func TestSequences(t *testing.T) {
 	folders, err := filepath.Glob("../testdata/sequences/*/case.json")
@@ -85,8 +48,8 @@ func TestSequences(t *testing.T) {
 	}
 	operators, _ := filepath.Glob("../testdata/attention/*/case.json")
 	folders = append(folders, operators...)
-	if more := os.Getenv("FASTFORWARD_SEQUENCES"); more != "" {
-		folders, _ = filepath.Glob(more + "/*/case.json")
+	if *sequenceCases != "" {
+		folders, _ = filepath.Glob(filepath.Join(*sequenceCases, "*", "case.json"))
 	}
 	for _, path := range folders {
 		folder := filepath.Dir(path)
@@ -112,14 +75,10 @@ func TestSequences(t *testing.T) {
 func checkSequences[T dot.Float](t *testing.T, folder string, p dot.Path) map[string][]T {
 	t.Helper()
 	var about struct{ Tolerance float64 }
-	if err := json.Unmarshal(readFile(t, filepath.Join(folder, "case.json")), &about); err != nil {
-		t.Fatal(err)
-	}
+	must(t, json.Unmarshal(readFile(t, filepath.Join(folder, "case.json")), &about))
 	path := filepath.Join(folder, "model.onnx")
 	m, err := Load[T](path, forward.WithPath(p))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	inputs, outputs := readRecords(t, filepath.Join(folder, "input.jsonl")), readRecords(t, filepath.Join(folder, "output.jsonl"))
 	batch := mustRunRecords(t, m.Network, inputs...)
 	for name := range outputs[0] {
@@ -144,9 +103,7 @@ func checkSequences[T dot.Float](t *testing.T, folder string, p dot.Path) map[st
 		}
 	}
 	fixed, err := Load[T](path, opts...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	var in row
 	for _, f := range fixed.InputFields {
 		in = append(in, last[f.Name]...)

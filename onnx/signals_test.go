@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/fastforward/fastforward/dot"
@@ -77,17 +78,17 @@ func ones(n int) row { return slices.Repeat(row{1}, n) }
 
 // summing is an RNN that adds up its steps, as long as they are positive.
 func summing(s *sketch, node string, attributes ...ir.Attribute) *sketch {
-	relu := ir.Attribute{Name: "activations", Kind: ir.KindStrings, Strings: []string{"Relu"}}
+	relu := textList("activations", "Relu")
 	return s.floats("w", dims{1, 1, 1}, 1).op(node, append(attributes, relu)...)
 }
 
 func TestSignalsByDefinition(t *testing.T) {
 	taps := func(s *sketch) *sketch { return s.floats("w", dims{1, 1, 2}, 1, 10) }
-	same := ir.Attribute{Name: "auto_pad", Kind: ir.KindString, Strings: []string{"SAME_UPPER"}}
+	same := ir.Text("auto_pad", "SAME_UPPER")
 	checkComputations(t, []computation{
 		{"batch first", summing(model(14, batch, 3, 1), "y h = RNN x w w", ir.Int("layout", 1)), row{1, 2, 4}, row{1, 3, 7, 7}},
 		{"first opset", summing(model(1, 3, 1, 1), "y h = RNN x w w", ir.Int("output_sequence", 1)), row{1, 2, 4}, row{1, 3, 7, 7}},
-		{"same padding with dilation", taps(model(19, batch, 1, 3)).op("y = Conv x w", same, intList("dilations", 2)), row{1, 2, 3}, row{20, 31, 2}},
+		{"same padding with dilation", taps(model(19, batch, 1, 3)).op("y = Conv x w", same, ir.Ints("dilations", 2)), row{1, 2, 3}, row{20, 31, 2}},
 		{"a residual", taps(model(19, batch, 1, 3)).op("c = Conv x w", same).op("y = Add c x"), row{1, 2, 3}, row{22, 34, 6}},
 		{"a slice to tf2onnx's end", model(15, batch, 2).ints("from", 0).ints("to", 1e9).op("y = Slice x from to"), row{1, 2}, row{1, 2}},
 	})
@@ -107,7 +108,7 @@ func TestQuantizedLSTMHasItsWeightsWidened(t *testing.T) {
 }
 
 func TestWeightsOfSignalLayers(t *testing.T) {
-	m := load[float64](t, model(19, batch, 2, 3).floats("k", dims{1, 2, 2}, 1, 2, 3, 4).op("c = Conv x k").op("s = Transpose c", intList("perm", 2, 0, 1)).
+	m := load[float64](t, model(19, batch, 2, 3).floats("k", dims{1, 2, 2}, 1, 2, 3, 4).op("c = Conv x k").op("s = Transpose c", ir.Ints("perm", 2, 0, 1)).
 		floats("w", dims{1, 1, 1}, 5).floats("r", dims{1, 1, 1}, 6).floats("b", dims{1, 2}, 7, 8).op("y = RNN s w r b"))
 	weights, err := m.Weights()
 	must(t, err)
@@ -119,26 +120,40 @@ func TestWeightsOfSignalLayers(t *testing.T) {
 func TestSignalRefusals(t *testing.T) {
 	kernel := func(s *sketch, d ...int64) *sketch { return s.floats("w", d, ones(4)...).op("y = Conv x w") }
 	checkRefused(t, kernel(model(19, batch, 1, 3, 3), 1, 1, 2, 2), "Conv", "as over an image")
-	checkRefused(t, model(19, batch, 1, 4).op("y at = MaxPool x", intList("kernel_shape", 2)), "indices of a MaxPool")
+	checkRefused(t, model(19, batch, 1, 4).op("y at = MaxPool x", ir.Ints("kernel_shape", 2)), "indices of a MaxPool")
 	checkRefused(t, kernel(model(19, batch, 1, 5), 1, 1, 4).op("m = Softmax y", axis(0)), "mix rows")
 	for mention, s := range map[string]*sketch{
 		"spans 4 steps, but there are only 3": kernel(model(19, batch, 1, 3), 1, 1, 4),
 		"do not suit":                         kernel(model(19, batch, 3, 5), 1, 2, 2),
 		"but must have [1,1,2]":               summing(model(19, 3, batch, 2), "y = RNN x w w"),
 	} {
-		_, err := LoadBytes[float32](s.Encode())
-		checkError(t, err, mention)
+		checkLoadFails(t, s, mention)
+	}
+}
+
+// checkRowFails wants the very text of the error, also once the model has been saved.
+func checkRowFails(t *testing.T, m *Model[float32], in []float32, want string) {
+	t.Helper()
+	var file bytes.Buffer
+	must(t, Write(&file, m.Network))
+	saved, err := LoadBytes[float32](file.Bytes())
+	must(t, err)
+	for _, m := range []*Model[float32]{m, saved} {
+		if err := m.Run(make([]float32, m.Outputs()), in); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got error %v, want %s", err, want)
+		}
 	}
 }
 
 func TestSequenceLengthsAreChecked(t *testing.T) {
-	m := load[float32](t, summing(model(19, 2, 1, 1).input("n", ir.Int32, 1), "y h = RNN x w w - n"))
-	checkClose(t, run(t, m.Network, []float32{1, 2, 1, 1, 2, 0}), row{1, 0, 1, 0, 0, 0}, 0, 0)
-	for _, length := range []float32{3, -1} {
-		if err := m.Run(make([]float32, 3), []float32{1, 2, length}); err == nil {
-			t.Errorf("a length of %v for 2 steps is no error", length)
-		}
-	}
+	const cause = " leads to a sequence_lens below 0 or above the number of steps"
+	start := func() *sketch { return model(19, 2, 1, 1).input("n", ir.Int32, 1) }
+	m := load[float32](t, summing(start(), "y h = RNN x w w - n"))
+	checkClose(t, run(t, m.Network, []float32{1, 2, 1, 1, 2, 0, 1, 2, 2}), row{1, 0, 1, 0, 0, 0, 1, 3, 3}, 0, 0)
+	checkRowFails(t, m, []float32{1, 2, 3}, "row 0, n[0]: 3"+cause)
+	checkRowFails(t, m, []float32{1, 2, -1}, "row 0, n[0]: -1"+cause)
+	m = load[float32](t, summing(start().input("k", ir.Int32, 1).op("sum = Add n k"), "y h = RNN x w w - sum"))
+	checkRowFails(t, m, []float32{1, 2, 2, 2}, "row 0: the input"+cause)
 }
 
 func TestFirstAxisOfARecurrenceIsItsSteps(t *testing.T) {
@@ -147,9 +162,9 @@ func TestFirstAxisOfARecurrenceIsItsSteps(t *testing.T) {
 }
 
 func TestTransposesAroundConvolutionsCancel(t *testing.T) {
-	channels := intList("perm", 0, 2, 1)
+	channels := ir.Ints("perm", 0, 2, 1)
 	m := load[float32](t, model(19, batch, 6, 2).floats("w", dims{2, 2, 3}, ones(12)...).op("t = Transpose x", channels).
-		op("a = Conv t w", intList("pads", 1, 1)).op("r = Add a t").op("b = Conv r w").op("y = Transpose b", channels))
+		op("a = Conv t w", ir.Ints("pads", 1, 1)).op("r = Add a t").op("b = Conv r w").op("y = Transpose b", channels))
 	for _, op := range m.Operations() {
 		if op.Name == "gather" {
 			t.Errorf("the elements are moved: %v", m.Operations())
@@ -159,32 +174,12 @@ func TestTransposesAroundConvolutionsCancel(t *testing.T) {
 
 // The state's batch has no name here, as in Silero's file, and only one branch suits the length.
 func TestBranchThatDoesNotSuitTheLength(t *testing.T) {
-	branch := func(name, weights string) ir.Attribute {
-		return ir.Attribute{Name: name, Kind: ir.KindGraph, Graph: &new(sketch).op("z = Conv x " + weights).Graph}
-	}
+	branch := func(name, weights string) ir.Attribute { return body().op("z = Conv x " + weights).as(name) }
 	s := model(19, batch, 1, ir.Dynamic).input("state", ir.Float32, 2, batch, 1).input("short", ir.Bool, 1).
 		floats("two", dims{1, 1, 2}, 1, 10).floats("three", dims{1, 1, 3}, ones(3)...).
 		op("c = If short", branch("then_branch", "two"), branch("else_branch", "three")).op("y = Add c state")
 	m, err := LoadBytes[float32](s.Encode(), forward.WithLength("x", 2))
 	must(t, err)
 	checkClose(t, run(t, m.Network, []float32{1, 2, 100, 200, 1}), row{121, 221}, 0, 0)
-	checkError(t, m.Run(make([]float32, 2), []float32{1, 2, 100, 200, 0}), "short")
-}
-
-func TestOneHotOfManyBytesIgnoresLargeIntegers(t *testing.T) {
-	const count, depth = 128, 256
-	all := make(row, depth)
-	for i := range all {
-		all[i] = float64(i)
-	}
-	s := new(sketch).input("x", ir.Int64, batch, count, 1).ints("all", all...).op("e = Equal x all").op("f = Cast e", to(ir.Float32)).op("y = Flatten f")
-	s.Opsets = model(19).Opsets
-	ids, got := slices.Repeat([]int64{7, 1<<32 + 7, math.MinInt64, 255}, count/4), make([]float32, count*depth)
-	must(t, load[float32](t, s.op("z = Softmax y").returning("y", "z")).RunFields(
-		[]forward.Data{forward.Floats("y", got), forward.Floats("z", slices.Clone(got))}, []forward.Data{forward.Ints("x", ids)}))
-	for i, v := range got {
-		if (v == 1) != (ids[i/depth] == int64(i%depth)) {
-			t.Fatalf("id %d at position %d gives %v", ids[i/depth], i%depth, v)
-		}
-	}
+	checkRowFails(t, m, []float32{1, 2, 100, 200, 0}, "short[0]: 0 leads to a branch of the model that needs another length than WithLength or --length gave")
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -47,28 +46,20 @@ func TestOldForms(t *testing.T) {
 }
 
 func TestNodesOutOfOrder(t *testing.T) {
-	branch := func(name, result string) ir.Attribute {
-		return ir.Attribute{Name: name, Kind: ir.KindGraph, Graph: &ir.Graph{Outputs: []ir.ValueInfo{{Name: result}}}}
-	}
 	checkComputations(t, []computation{
 		{"reversed", model(9, batch, 1).op("y = Sub b a").op("b = Mul a a").op("a = Neg x").returning("y"), row{3}, row{12}},
-		{"captured", model(20, batch, 1).tensor(stored("yes", ir.Bool, nil, 1)).
-			op("y = If yes", branch("then_branch", "a"), branch("else_branch", "x")).op("a = Neg x").returning("y"), row{3}, row{-3}},
+		{"captured", model(20, batch, 1).flag("yes", 1).
+			op("y = If yes", body().returning("a").as("then_branch"), body().returning("x").as("else_branch")).op("a = Neg x").returning("y"), row{3}, row{-3}},
 	})
-	_, err := LoadBytes[float32](model(20, batch, 1).op("a = Add x y").op("y = Neg a").Encode())
-	checkError(t, err, "cycle")
+	checkLoadFails(t, model(20, batch, 1).op("a = Add x y").op("y = Neg a"), "cycle")
 }
 
 func TestFirstLabelEncoder(t *testing.T) {
-	classes := ir.Attribute{Name: "classes_strings", Kind: ir.KindStrings, Strings: []string{"a", "b"}}
-	s := model(9, batch, 1)
-	s.Inputs[0].Type = ir.String
-	s.op("i = ml.LabelEncoder x", classes, ir.Int("default_int64", 5)).op("y = ml.LabelEncoder i", classes, ir.Text("default_string", "?")).returning("i", "y")
-	got, err := runCells(t, load[float32](t, s), [][]string{{"b"}, {"c"}})
-	if want := []string{"1", "b", "5", "?"}; err != nil || !slices.Equal(slices.Concat(got...), want) {
-		t.Errorf("got %v, %v; want %v", got, err, want)
-	}
+	classes := textList("classes_strings", "a", "b")
+	s := typed(ir.String, batch, 1).op("i = ml.LabelEncoder x", classes, ir.Int("default_int64", 5)).op("y = ml.LabelEncoder i", classes, ir.Text("default_string", "?")).returning("i", "y")
 	checkExchanges(t, []exchange{
+		{"there and back", s, "b", "1 b"},
+		{"an unknown class", s, "c", "5 ?"},
 		{"no default", typed(ir.Int64, batch, 2).op("y = ml.LabelEncoder x", classes), "1 2", "b _Unused"},
 		{"both defaults", typed(ir.Int64, batch, 2).op("y = ml.LabelEncoder x", classes, ir.Int("default_int64", 5), ir.Text("default_string", "?")), "1 2", "b ?"},
 	})
@@ -91,11 +82,8 @@ func argument(name, of string) ir.Attribute {
 func TestOwnFunctions(t *testing.T) {
 	leaky := model(20).op("x = LeakyRelu a", argument("alpha", "slope"))
 	calling := func() *sketch { return model(20, batch, 1) }
-	branch := func(name string, s *sketch) ir.Attribute {
-		return ir.Attribute{Name: name, Kind: ir.KindGraph, Graph: &ir.Graph{Nodes: s.Nodes, Outputs: s.Outputs}}
-	}
 	choosing := model(9).op("h = Neg a").op("y = If b",
-		branch("then_branch", model(9).op("r = Clip h", argument("max", "limit"))), branch("else_branch", model(9).op("r = Identity a")))
+		body().op("r = Clip h", argument("max", "limit")).as("then_branch"), body().op("r = Identity a").as("else_branch"))
 	checkComputations(t, []computation{
 		{"arguments and defaults", calling().defining("F", leaky, ir.Float("slope", 0.5)).op("h = F x", ir.Float("slope", 3)).op("y = F h"), row{-2}, row{-3}},
 		{"no argument", calling().defining("F", leaky).op("y = F x"), row{-100}, row{-1}},
@@ -103,7 +91,7 @@ func TestOwnFunctions(t *testing.T) {
 			op("y = G x", ir.Float("outer", 3)), row{-1}, row{-9}},
 		{"omitted input", calling().defining("F", model(20).op("y = Clip a b")).scalar("low", 1).op("y = F x").op("z = F x low").returning("y", "z"), row{-1}, row{-1, 1}},
 		{"returning an input, and twice", calling().defining("F", model(20).op("n = Neg a").returning("a", "n", "n")).op("p q r = F x"), row{2}, row{2, -2, -2}},
-		{"its own opset, in a branch", calling().defining("F", choosing).tensor(stored("yes", ir.Bool, nil, 1)).op("y = F x yes", ir.Float("limit", 4)), row{-9}, row{4}},
+		{"its own opset, in a branch", calling().defining("F", choosing).flag("yes", 1).op("y = F x yes", ir.Float("limit", 4)), row{-9}, row{4}},
 		{"names like the fresh ones", calling().defining("F", model(20).op("h = Neg a").op("y = Add h h")).scalar("h#1", 5).op("z = F x").op("y = Add z h#1"), row{1}, row{3}},
 	})
 }
@@ -124,8 +112,7 @@ func TestFunctionLimits(t *testing.T) {
 		if testing.Short() && s == doubling {
 			continue
 		}
-		_, err := LoadBytes[float32](s.Encode())
-		checkError(t, err, want)
+		checkLoadFails(t, s, want)
 	}
 }
 

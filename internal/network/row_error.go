@@ -65,6 +65,10 @@ func (n *Network[T]) explain(caller *caller[T], f plan.Fault) *RowError {
 	default:
 		e.Problem = "cannot become an integer"
 	}
+	cause, isAssertion := g.Assertion(&g.Nodes[f.Node])
+	if isAssertion {
+		e.Value, e.Problem = "the input", "leads to "+cause
+	}
 	node, column := culprit(g, f)
 	input, column, ok := g.Origin(node, f.Step, column)
 	if !ok || g.Nodes[node].Domain.IsPairs() {
@@ -78,7 +82,9 @@ func (n *Network[T]) explain(caller *caller[T], f plan.Fault) *RowError {
 		run := port.Width / port.Runs
 		e.Column, first = (column/run*caller.length(axis, f.Row)+f.Step)*run+column%run, c.Starts[axis][f.Row]*given.Stride
 	}
-	if value := givenValue[T](given, first+e.Column); value != e.Value {
+	if value := givenValue[T](given, first+e.Column); isAssertion {
+		e.Value = value
+	} else if value != e.Value {
 		e.Value, e.Problem = value, fmt.Sprintf("leads to %s, which %s", e.Value, e.Problem)
 	}
 	return e

@@ -7,7 +7,6 @@ import (
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
-	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
 // A builder adds nodes to the graph. It works on values, and knows nothing of shapes or of the batch.
@@ -47,11 +46,6 @@ func (b builder) inverse(x graph.Value) graph.Value { return b.Combine(graph.Div
 
 func (b builder) isNegative(x graph.Value) graph.Value {
 	return b.Combine(graph.Greater, b.literal(0), x)
-}
-
-// zeroOrFault returns x, which must be 0 or else fails its row, as an index outside a table of one zero.
-func (b builder) zeroOrFault(x graph.Value) graph.Value {
-	return b.Lookup(b.floats(floatConstant(ir.Float32, nil, 0), graph.Literal, 1), x)
 }
 
 // beforeGather returns what v was gathered from, if anything, and makes the columns those of that.

@@ -29,6 +29,7 @@ type eitherBuilder interface {
 	Slice(x graph.Value, from, to int) graph.Value
 	Gather(x graph.Value, columns []int) graph.Value
 	Lookup(table int, ids graph.Value) graph.Value
+	AssertZero(x graph.Value, cause string) graph.Value
 	Encode(categories int, x graph.Value, strict bool) graph.Value
 	TopK(x graph.Value, group, k int) graph.Value
 	KeepWinner(scores, raw graph.Value) graph.Value

@@ -78,16 +78,17 @@ func (c *call) lower() (try *call, results []*tensor) {
 // conversions lists the other ways in which to hold the inputs of an operator that has refused them.
 // An axis of a fixed length can be steps or lie within the row, and a length can be a symbol or a value.
 // Which of these an operator needs depends on its axes and on the shapes, so each is tried in turn.
+// Those that can limit the length of a row come last: such a limit stays, even if the try fails.
 func (l *lowerer) conversions(given []*tensor) []func(*tensor) *tensor {
 	if !slices.ContainsFunc(given, func(t *tensor) bool { return t.HasSteps() || t.hasLengths() }) {
 		return nil
 	}
 	return []func(*tensor) *tensor{
-		l.uncapped(given),     // Reshape(x, [1, min(L, 512)]), where x has L steps
 		l.inStepsOf(given),    // conv(x) + x, where only the first has steps
 		l.allInFixedSteps,     // x + positions, in a model that fixed_steps.go lowers
-		l.flattened,           // TopK along a convolution's steps
 		l.withLengthsComputed, // L > 2
+		l.flattened,           // TopK along a convolution's steps, or along x[:, :5]
+		l.uncapped(given),     // Reshape(x, [1, min(L, 512)]), where x has L steps
 	}
 }
 

@@ -21,7 +21,7 @@ func newArange(start int64, limit sym.Int, step int64) *tensor {
 }
 
 func arangeOf(p arange, length sym.Int) *tensor {
-	if length.Compare(sym.Fixed(-1)) < 0 {
+	if length.N+length.Plus < 0 { // for a batch of 1, where ONNX would make it 0
 		panic(sym.UsesBatchSize)
 	}
 	t := empty(ir.Int64, nil).placed(sym.Placement{Shape: sym.Shape{length}})

@@ -53,7 +53,7 @@ func (l *lowerer) eitherThatFits(condition *tensor, yes, no *ir.Graph) []*tensor
 	case errs[1] != nil:
 		fail.Check(errs[0])
 	}
-	checked := l.with(condition, l.zeroOrFault(misfit))
+	checked := l.with(condition, l.AssertZero(misfit, "a branch of the model that needs another length than WithLength or --length gave"))
 	return l.either(checked, fitting, fitting)
 }
 

@@ -148,9 +148,9 @@ func (p *loop) overRows(turns, counter int) []*tensor {
 		case i == counter:
 			p.carried[i] = intConstant(t.Shape, turn(0))
 		case t.sequence != nil && len(t.sequence.items) == 0:
-			p.carried[i] = newSequence(sequence{ofOneRow: true})
+			p.carried[i] = newSequence(sequence{carrier: carrier{p, i}})
 		default:
-			panic(sym.MixesRows)
+			panic(sym.MixesRows) // before the turns spend the budget that unrolling will need
 		}
 	}
 	for i := range turns {
@@ -162,7 +162,7 @@ func (p *loop) overRows(turns, counter int) []*tensor {
 		switch {
 		case i == counter:
 			p.carried[i] = intConstant(t.Shape, p.batch.Size().Times(sym.Fixed(turns)))
-		case t.sequence == nil || !t.sequence.ofOneRow:
+		case t.sequence == nil || t.sequence.carrier != carrier{p, i}:
 			panic(sym.MixesRows)
 		}
 	}

@@ -185,7 +185,8 @@ func (r *recurrence) presentSteps() graph.Value {
 	if steps != sym.One {
 		positions, all = r.Positions(steps.Axis(), graph.Float), r.Length(steps.Axis(), graph.Float)
 	}
-	// A length below 0 or above the steps fails its row.
-	excess := r.apply(graph.ReLU, r.Combine(graph.Max, r.Combine(graph.Sub, limits, all), r.apply(graph.Named("neg"), limits)))
-	return r.Combine(graph.Greater, r.Combine(graph.Add, limits, r.zeroOrFault(excess)), positions)
+	// The length itself is selected, so that an error can be traced to the input that holds it.
+	tooLong := r.Select(r.Combine(graph.Greater, limits, all), limits, r.literal(0))
+	zero := r.AssertZero(r.Combine(graph.Max, tooLong, r.apply(graph.Named("neg"), limits)), "a sequence_lens below 0 or above the number of steps")
+	return r.Combine(graph.Greater, r.Combine(graph.Add, limits, zero), positions)
 }

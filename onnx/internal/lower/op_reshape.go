@@ -86,10 +86,12 @@ func squeeze(c *call) *tensor {
 		return x.reshaped(x.Shape.Pick(x.LongAxes(x.Shape.AxesFrom(0))))
 	}
 	for _, axis := range axes {
-		if !x.Shape[axis].IsFixed() {
+		switch d := x.Shape[axis]; {
+		case d.HasAxes():
+			panic(sym.MixesRows)
+		case !d.IsFixed():
 			panic(fail.With(onlyForOneBatch{ir.Unsupported("axis %d of shape %v is of size 1 only for one size of batch", axis, x.Shape)}))
-		}
-		if x.Shape[axis] != sym.One {
+		case d != sym.One:
 			panic(fail.Invalid("axis %d of shape %v is not of size 1", axis, x.Shape))
 		}
 	}

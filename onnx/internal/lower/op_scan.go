@@ -27,8 +27,8 @@ func scanOp(c *call) *tensor {
 		if x.Shape[0].Unknowns != 0 {
 			panic(fail.With(errRowsAreSteps))
 		}
-		if x = c.stepsAlong(x, 0); axis != 0 && x.Shape[0].Axis() != axis || initial.HasSteps() {
-			panic(sym.MixesRows)
+		if x = c.stepsAlong(x, 0); axis != 0 && x.Shape[0].Axis() != axis {
+			panic(fail.Invalid("the inputs that it scans differ in length"))
 		}
 		axis = x.Shape[0].Axis()
 		arguments = append(arguments, c.moved(x, sym.Whole(x.Shape[1:]), c.eachStep(x, commonType(x))))

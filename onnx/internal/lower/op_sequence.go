@@ -12,10 +12,18 @@ import (
 // A sequence is a list of tensors whose length is known at load.
 type sequence struct {
 	items []*tensor
-	// ofOneRow marks what a loop over the rows has added in one row's turns.
-	// The whole list has as many items for every row.
-	ofOneRow bool
+	// carrier is set if the items are what a loop over the rows has added in one
+	// row's turns. The whole list has as many items for every row.
+	carrier carrier
 }
+
+// A carrier is a loop, and which of its carried values is meant.
+type carrier struct {
+	loop  *loop
+	index int
+}
+
+func (s sequence) ofOneRow() bool { return s.carrier.loop != nil }
 
 func newSequence(s sequence) *tensor { return &tensor{sequence: &s} }
 
@@ -31,7 +39,7 @@ func (c *call) sequence() sequence {
 
 // all returns the items of a sequence that does not depend on the batch.
 func (s sequence) all() []*tensor {
-	if s.ofOneRow {
+	if s.ofOneRow() {
 		panic(sym.MixesRows)
 	}
 	return s.items
@@ -78,7 +86,7 @@ func concatFromSequence(c *call) *tensor {
 		}
 	}
 	switch joined := c.concat(axis, parts...); {
-	case !s.ofOneRow:
+	case !s.ofOneRow():
 		return joined
 	case axis == 0:
 		return c.forEachRow(joined)

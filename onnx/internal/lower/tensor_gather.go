@@ -40,9 +40,6 @@ func (l *lowerer) gather(x *tensor, axis int, indices *tensor) *tensor {
 			return l.pick(x, 2, at).reshaped(out)
 		}
 	} else if x.HasRows() {
-		if indices.HasRows() {
-			panic(sym.MixesRows)
-		}
 		spread = x.Replaced(1, indices.Shape[1])
 	}
 	return l.pick(x, 1, l.broadcast(indices, spread)).reshaped(out)

@@ -51,9 +51,7 @@ func (l *lowerer) stepsAlong(x *tensor, axis int) *tensor {
 	switch d := x.Shape[axis]; {
 	case d.Axis() != 0 && !x.Domain().IsPairs():
 		return x
-	case x.HasSteps():
-		panic(sym.MixesRows)
-	case x.HasRows():
+	case x.HasRows(): // or other steps
 		panic(fail.With(onlyForOneBatch{sym.ErrMixesRows}))
 	}
 	checkNotEmpty(x)

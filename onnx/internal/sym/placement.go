@@ -109,13 +109,9 @@ func (p Placement) Replaced(axis int, dims ...Int) Placement {
 func (p Placement) BroadcastTo(out Shape) Placement {
 	p.Shape = p.Shape.Padded(len(out))
 	for axis, d := range out {
-		if d == p.Shape[axis] {
-			continue
+		if d != p.Shape[axis] {
+			p = p.Replaced(axis, d)
 		}
-		if !d.IsFixed() {
-			panic(MixesRows)
-		}
-		p = p.Replaced(axis, d)
 	}
 	return p
 }
