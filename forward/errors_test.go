@@ -4,18 +4,10 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/fastforward/fastforward/dot"
 )
-
-func wantMention(t *testing.T, err error, message string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), message) {
-		t.Errorf("got error %v, want one with %q", err, message)
-	}
-}
 
 func TestBadLayers(t *testing.T) {
 	nan, inf := float32(math.NaN()), float32(math.Inf(1))

@@ -11,7 +11,8 @@ import (
 )
 
 // A Graph describes a network that is more than a stack of layers. Each method
-// adds a computation on rows of a fixed width and returns its result.
+// adds a computation on rows, or on their steps, and returns its result. A run is
+// a group of neighbouring elements: a row of 6 has 2 runs of 3.
 //
 // The first mistake sticks: later calls do nothing, and [Graph.Err] and
 // [Graph.Build] report it. A Graph is not safe for concurrent use.
@@ -44,8 +45,8 @@ func NewGraph[T dot.Float](inputs int) *Graph[T] {
 }
 
 // NewGraphOf starts a graph with named inputs, which [Graph.Field] returns. Give
-// each a Name, a Width and, unless it is Float, a Type. Inputs with the same
-// Axis have the same number of steps in each row.
+// each a Name, a Width and, unless it is Float, a Type. An input with an Axis has any
+// number of steps of that Width. Those with the same Axis have the same number of steps in each row.
 func NewGraphOf[T dot.Float](inputs ...Field) *Graph[T] {
 	b := graph.NewBuilder[T]()
 	for _, f := range inputs {

@@ -67,6 +67,7 @@ func (g *Graph[T]) Reduce(r Reduction, x Value, group int) Value {
 
 // Pool sees x as vectors of a width, such as the result of [Graph.Lookup], and
 // reduces each run of count vectors to one, element by element.
+// With a count and a width of 2, the Sum of a b c d is a+c, b+d.
 func (g *Graph[T]) Pool(r Reduction, x Value, count, width int) Value {
 	return Value(g.builder().Reduce(graph.Reduction(r), x.inner(), count, width))
 }

@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/fastforward/fastforward/internal/graph"
@@ -57,12 +58,7 @@ type Window struct {
 // Windows returns the steps in each window over x, side by side. [Graph.Dense] on the
 // result is a convolution, and [Graph.Pool] a pooling. A row that is too short for one window is a [*RowError].
 func (g *Graph[T]) Windows(x Value, w Window) Value {
-	if w.Stride == 0 {
-		w.Stride = 1
-	}
-	if w.Dilation == 0 {
-		w.Dilation = 1
-	}
+	w.Stride, w.Dilation = cmp.Or(w.Stride, 1), cmp.Or(w.Dilation, 1)
 	return Value(g.builder().Window(x.inner(), graph.Sliding(w)))
 }
 

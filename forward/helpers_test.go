@@ -2,6 +2,7 @@ package forward
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -54,5 +55,12 @@ func wantNear[T dot.Float](t *testing.T, what string, got, want []T, bound float
 	t.Helper()
 	if err := testkit.Within(got, want, testkit.Absolute(bound)); err != nil {
 		t.Errorf("%s: %v", what, err)
+	}
+}
+
+func wantMention(t *testing.T, err error, message string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), message) {
+		t.Errorf("got error %v, want one with %q", err, message)
 	}
 }

@@ -56,21 +56,36 @@ func Quantize(n *Network[float32], samples []Data, tolerance float64) (*Network[
 		BytesBefore: calibrate.Bytes(n.inner()), BytesAfter: calibrate.Bytes(choice.Network),
 	}
 	report.TimeBefore, report.TimeAfter = rows.TimeRows(n.inner(), choice.Network)
-	g, listed := choice.Network.NarrowGraph(), map[int]bool{}
-	for i := range g.Nodes {
-		if node := &g.Nodes[i]; node.Kind == graph.Dense {
-			l := LayerChoice{Quantization: Quantization(node.Quantization)}
-			if l.In, l.Out = g.LayerShape(node); node.Scaling != nil {
-				l.Quantization = Int8
-			}
-			report.Layers = append(report.Layers, l)
-		} else if node.Kind == graph.Lookup && node.Type == graph.Float && !listed[node.Parameter] {
-			p, format := &g.Parameters[node.Parameter], kernel.Unchanged
-			if listed[node.Parameter] = true; p.Narrow != nil {
-				format = p.Narrow.Format
-			}
-			report.Tables = append(report.Tables, TableChoice{p.Rows, p.Columns, format.String()})
-		}
-	}
+	g := choice.Network.NarrowGraph()
+	report.Layers, report.Tables = layerChoices(g), tableChoices(g)
 	return (*Network[float32])(choice.Network), report, nil
+}
+
+func layerChoices(g *graph.Graph[float32]) (layers []LayerChoice) {
+	for _, node := range g.Nodes {
+		if node.Kind != graph.Dense {
+			continue
+		}
+		l := LayerChoice{Quantization: Quantization(node.Quantization)}
+		if l.In, l.Out = g.LayerShape(&node); node.Scaling != nil {
+			l.Quantization = Int8
+		}
+		layers = append(layers, l)
+	}
+	return layers
+}
+
+func tableChoices(g *graph.Graph[float32]) (tables []TableChoice) {
+	listed := map[int]bool{}
+	for _, node := range g.Nodes {
+		if node.Kind != graph.Lookup || node.Type != graph.Float || listed[node.Parameter] {
+			continue
+		}
+		p, format := &g.Parameters[node.Parameter], kernel.Unchanged
+		if p.Narrow != nil {
+			format = p.Narrow.Format
+		}
+		tables, listed[node.Parameter] = append(tables, TableChoice{p.Rows, p.Columns, format.String()}), true
+	}
+	return tables
 }

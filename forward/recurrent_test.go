@@ -3,7 +3,6 @@ package forward
 import (
 	"math"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/fastforward/fastforward/internal/testkit"
@@ -187,26 +186,7 @@ func TestRecurrentMistakes(t *testing.T) {
 		"takes 5 inputs, but is given 2": func(g *Graph[float64]) { g.GRU(g.Input(), Value{}, seededRecurrent(5, 3, 3)) },
 	} {
 		g := NewGraph[float64](2)
-		if add(g); g.Err() == nil || !strings.Contains(g.Err().Error(), mention) {
-			t.Errorf("got %v, want an error that mentions %q", g.Err(), mention)
-		}
-	}
-}
-
-func TestRowsTakeTheirOwnBranches(t *testing.T) {
-	g := NewGraph[float32](2)
-	condition, x := g.Slice(g.Input(), 0, 1), g.Slice(g.Input(), 1, 2)
-	times := func(k float32) Value { return g.Dense(x, Layer[float32]{In: 1, Out: 1, Weights: []float32{k}}) }
-	n, err := g.Build(g.Select(condition, times(2), times(3)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, c := range []struct{ in, want []float32 }{
-		{[]float32{1, 5}, []float32{10}}, {[]float32{0, 6}, []float32{18}}, {[]float32{0, 1, -1, 2, 0, 3}, []float32{3, 4, 9}},
-	} {
-		got := make([]float32, len(c.want))
-		if err := n.Run(got, c.in); err != nil || !slices.Equal(got, c.want) {
-			t.Errorf("%v gives %v and error %v, want %v", c.in, got, err, c.want)
-		}
+		add(g)
+		wantMention(t, g.Err(), mention)
 	}
 }

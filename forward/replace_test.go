@@ -1,7 +1,6 @@
 package forward
 
 import (
-	"runtime"
 	"testing"
 
 	"github.com/fastforward/fastforward/dot"
@@ -79,23 +78,4 @@ func TestReplace(t *testing.T) {
 		layers := seededLayers[float32]([]int{2, 2}, ReLU, ReLU)
 		wantMention(t, newStack(t, layers, WithPath(best)).Replace(newStack(t, layers, WithPath(dot.Generic))), "runs on generic")
 	}
-}
-
-func TestANetworkKeepsLittleMoreThanItsWeights(t *testing.T) {
-	for _, width := range []int{460, 512, 760} { // just under, at and over a half or a whole large page
-		layers := seededLayers[float32]([]int{width, width}, ReLU, ReLU)
-		before := liveBytes()
-		n := newStack(t, layers)
-		if kept, weights := liveBytes()-before, int64(4*width*width); kept > weights*5/4 {
-			t.Errorf("%d bytes for %d of weights", kept, weights)
-		}
-		runtime.KeepAlive([]any{n, layers})
-	}
-}
-
-func liveBytes() int64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
 }

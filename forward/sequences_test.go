@@ -152,7 +152,7 @@ func TestSequencesDoNotAllocate(t *testing.T) {
 }
 
 func TestAttentionTakesLinearMemory(t *testing.T) {
-	steps := 8192
+	const steps = 8192
 	if testing.Short() {
 		t.Skip("takes minutes under an emulator")
 	}
@@ -213,16 +213,12 @@ func TestWrongLengths(t *testing.T) {
 	} {
 		out := make([]float32, 2)
 		err := n.RunFields([]Data{Floats("output", out)}, append(in, Floats("user", []float32{1, 2})))
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got error %v, want %s", err, want)
-		}
+		wantMention(t, err, want)
 		if _, isRowError := errors.AsType[*RowError](err); isRowError != strings.HasPrefix(want, "row") || isRowError && out[0] != 41 {
 			t.Errorf("%v: it is a RowError: %v, and the row before has %v", err, isRowError, out[0])
 		}
 	}
-	if err := n.Run(make([]float32, 1), make([]float32, n.Inputs())); err == nil || !strings.Contains(err.Error(), `open axis "tokens"`) {
-		t.Errorf("Run gives error %v", err)
-	}
+	wantMention(t, n.Run(make([]float32, 1), make([]float32, n.Inputs())), `open axis "tokens"`)
 }
 
 func TestSlicesThatDoNotFitSequences(t *testing.T) {
@@ -238,9 +234,7 @@ func TestSlicesThatDoNotFitSequences(t *testing.T) {
 		"but no lengths":           {{Floats("a", memory[:0]), Floats("b", memory[:0]), Floats("c", memory[:0])}, {Floats("x", memory).WithLengths(nil)}},
 		"which only an input with": {{Floats("b", memory[:0]).WithLengths([]int{0, 0, 0})}, {noSteps}},
 	} {
-		if err := n.RunFields(call[0], call[1]); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got error %v, want %s", err, want)
-		}
+		wantMention(t, n.RunFields(call[0], call[1]), want)
 	}
 }
 
@@ -275,9 +269,8 @@ func TestFixedLength(t *testing.T) {
 	}
 	for want, opt := range map[string]Option{"no input": WithLength("other", 3), "cannot have 0 steps": WithLength("ids", 0)} {
 		g := NewGraphOf[float32](tokens)
-		if _, err := g.Build(describe(g), opt); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got error %v, want %s", err, want)
-		}
+		_, err := g.Build(describe(g), opt)
+		wantMention(t, err, want)
 	}
 }
 
@@ -304,8 +297,7 @@ func TestMistakesAlongAxes(t *testing.T) {
 		},
 	} {
 		g := NewGraphOf[float32](Field{Name: "a", Width: 2, Axis: "a"}, Field{Name: "b", Width: 2, Axis: "b"})
-		if _, err := g.Build(describe(g, g.Field("a"), g.Field("b"))); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got error %v, want %s", err, want)
-		}
+		_, err := g.Build(describe(g, g.Field("a"), g.Field("b")))
+		wantMention(t, err, want)
 	}
 }

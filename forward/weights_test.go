@@ -2,6 +2,7 @@ package forward
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -56,4 +57,23 @@ func TestASharedParameterStaysOne(t *testing.T) {
 		got, _ := n.Weights()
 		wantSameBits(t, "Weights", got, append(c.row, 1, 2))
 	}
+}
+
+func TestANetworkKeepsLittleMoreThanItsWeights(t *testing.T) {
+	for _, width := range []int{460, 512, 760} { // just under, at and over a half or a whole large page
+		layers := seededLayers[float32]([]int{width, width}, ReLU, ReLU)
+		before := liveBytes()
+		n := newStack(t, layers)
+		if kept, weights := liveBytes()-before, int64(4*width*width); kept > weights*5/4 {
+			t.Errorf("%d bytes for %d of weights", kept, weights)
+		}
+		runtime.KeepAlive([]any{n, layers})
+	}
+}
+
+func liveBytes() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
 }

@@ -39,8 +39,7 @@ func (f *fuser[T]) mergeGathers(i int) (graph.Node, bool) {
 	return merged, true
 }
 
-// through returns, for each operand of an inner Gather, what the outer spans
-// take from it. No span of a graph repeats its elements: only a plan's do.
+// through returns, for each operand of an inner Gather, what the outer spans take from it.
 func through(inner [][]kernel.Span, outer []kernel.Span) [][]kernel.Span {
 	type piece struct {
 		kernel.Span

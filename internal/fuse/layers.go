@@ -1,8 +1,6 @@
 package fuse
 
-import (
-	"github.com/fastforward/fastforward/internal/graph"
-)
+import "github.com/fastforward/fastforward/internal/graph"
 
 // denseBias gives a layer that has no bias the constant that is added to it.
 //
@@ -14,7 +12,7 @@ func (f *fuser[T]) denseBias(i int) (graph.Node, bool) {
 	if !ok || n.Terms[0].Slot != graph.Shift {
 		return n, false
 	}
-	dense, ok := f.openDense(n.Operands[0])
+	dense, ok := f.bareDense(n.Operands[0])
 	if !ok || dense.Bias != graph.None {
 		return n, false
 	}
@@ -54,8 +52,8 @@ func (f *fuser[T]) parameterReads() []int {
 	return reads
 }
 
-// openDense returns node i if it is a layer with no activation and one reader.
-func (f *fuser[T]) openDense(i int) (graph.Node, bool) {
+// bareDense returns node i if it is a layer with no activation and one reader.
+func (f *fuser[T]) bareDense(i int) (graph.Node, bool) {
 	n := f.Nodes[i]
 	return n, n.Kind == graph.Dense && n.Activation == graph.Identity && f.uses[i] == 1
 }

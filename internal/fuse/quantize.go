@@ -113,7 +113,7 @@ func zeroShares[T dot.Float](g *graph.Graph[T]) []float64 {
 		case n.Kind == graph.Gather:
 			for j, spans := range n.Spans {
 				for _, s := range spans {
-					shares[i] += shares[n.Operands[j]] * float64(s.Length*s.Repeat) / float64(n.Width)
+					shares[i] += shares[n.Operands[j]] * float64(s.Length) / float64(n.Width)
 				}
 			}
 		}

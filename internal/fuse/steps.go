@@ -23,7 +23,7 @@ func (f *fuser[T]) denseActivation(i int) (graph.Node, bool) {
 	if n.Kind != graph.Apply || n.Group != n.Width {
 		return n, false
 	}
-	dense, ok := f.openDense(n.Operands[0])
+	dense, ok := f.bareDense(n.Operands[0])
 	dense.Activation = n.Activation
 	return dense, ok
 }

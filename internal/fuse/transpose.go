@@ -18,10 +18,10 @@ func (f *fuser[T]) transposedFactor(i int) (graph.Node, bool) {
 		rows, columns = columns, rows
 	}
 	for _, span := range gather.Spans[0] {
-		for j := range span.Length * span.Repeat {
+		for j := range span.Length {
 			to := span.To + j
 			at := to % (rows * columns)
-			if span.From+j/span.Repeat != to-at+at%columns*rows+at/columns {
+			if span.From+j != to-at+at%columns*rows+at/columns {
 				return n, false
 			}
 		}

@@ -10,7 +10,7 @@ import (
 // checkFloats refuses a quantised layer, before the roundings around it are taken for the cause.
 func (p *pass[T]) checkFloats() {
 	for i, uses := range p.graph.Uses() {
-		if uses > 0 && p.graph.Nodes[i].IsInteger() && p.moves[p.Value(i)] {
+		if uses > 0 && p.graph.Nodes[i].IsInteger() && p.needsGradient[p.Value(i)] {
 			p.Fail(fmt.Errorf("%s is quantised, and has no gradient: train in floats and quantise afterwards, or freeze it and all before it", p.describe(i)))
 			return
 		}

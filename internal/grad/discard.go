@@ -34,7 +34,7 @@ func (p *pass[T]) findUnbounded() {
 		case graph.Encode:
 			operands = nil
 		case graph.Select:
-			if c := &g.Nodes[operands[0]]; c.Operator == graph.IsEqual && slices.Equal(c.Operands, []int{operands[1], operands[1]}) && !p.moves[p.Value(operands[1])] {
+			if c := &g.Nodes[operands[0]]; c.Operator == graph.IsEqual && slices.Equal(c.Operands, []int{operands[1], operands[1]}) && !p.needsGradient[p.Value(operands[1])] {
 				operands = operands[2:] // it fills the gaps of an input
 			}
 		}

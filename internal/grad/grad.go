@@ -39,12 +39,12 @@ type Seed struct{ Of, Gradient graph.Value }
 // A pass is the state of [Backward].
 type pass[T dot.Float] struct {
 	*graph.Builder[T]
-	graph     *graph.Graph[T]      // as it was before
-	trained   map[int]bool         // by parameter
-	moves     map[graph.Value]bool // the value depends on a trained parameter
-	unbounded []bool               // by node
-	gradients map[graph.Value]graph.Value
-	terms     []Term
+	graph         *graph.Graph[T]      // as it was before
+	trained       map[int]bool         // by parameter
+	needsGradient map[graph.Value]bool // the value depends on a trained parameter
+	unbounded     []bool               // by node
+	gradients     map[graph.Value]graph.Value
+	terms         []Term
 }
 
 // Backward adds the nodes that lead from the seeds to the terms of the trained
@@ -58,9 +58,9 @@ func Backward[T dot.Float](b *graph.Builder[T], trained map[int]bool, seeds []Se
 	if err != nil {
 		return nil, err
 	}
-	p := pass[T]{Builder: b, graph: g, trained: trained, moves: map[graph.Value]bool{}, gradients: map[graph.Value]graph.Value{}}
+	p := pass[T]{Builder: b, graph: g, trained: trained, needsGradient: map[graph.Value]bool{}, gradients: map[graph.Value]graph.Value{}}
 	for i, n := range g.Nodes {
-		p.moves[b.Value(i)] = slices.ContainsFunc(n.Operands, func(operand int) bool { return p.moves[b.Value(operand)] }) ||
+		p.needsGradient[b.Value(i)] = slices.ContainsFunc(n.Operands, func(operand int) bool { return p.needsGradient[b.Value(operand)] }) ||
 			slices.ContainsFunc(n.Parameters(), func(parameter *int) bool { return trained[*parameter] })
 	}
 	p.checkFloats()
@@ -71,7 +71,7 @@ func Backward[T dot.Float](b *graph.Builder[T], trained map[int]bool, seeds []Se
 	for i := len(g.Nodes) - 1; i >= 0 && b.Err() == nil; i-- {
 		s := site[T]{pass: &p, index: i, n: &g.Nodes[i], y: b.Value(i), dy: p.gradients[b.Value(i)]}
 		switch rule := rules[T]()[s.n.Kind]; {
-		case !p.moves[s.y] || s.dy == graph.Value{}:
+		case !p.needsGradient[s.y] || s.dy == graph.Value{}:
 		case s.n.Kind == graph.Recur || s.n.Kind == graph.State:
 			s.refuse("a recurrence")
 		case rule == nil:
@@ -92,7 +92,8 @@ func (p *pass[T]) add(x, dx graph.Value) {
 	p.gradients[x] = dx
 }
 
-// unifyForms sees a constant that is also a matrix or a table as a lookup of all its rows.
+// unifyForms handles a parameter that is read both as a constant and as a matrix or a table.
+// Its [Whole] terms become [Rows] terms, as if the constant were a lookup of all its rows.
 func (p *pass[T]) unifyForms() {
 	hasRows := map[int]bool{}
 	for _, t := range p.terms {
@@ -125,11 +126,11 @@ type site[T dot.Float] struct {
 
 func (s site[T]) operand(i int) graph.Value { return s.Value(s.n.Operands[i]) }
 
-// give adds to the gradient of an operand, unless nothing trained comes before
+// propagate adds to the gradient of an operand, unless nothing trained comes before
 // it. An operand that was stretched or spread gets the sum over its copies.
-func (s site[T]) give(i int, gradient func() graph.Value) {
+func (s site[T]) propagate(i int, gradient func() graph.Value) {
 	x := s.operand(i)
-	if !s.moves[x] {
+	if !s.needsGradient[x] {
 		return
 	}
 	dx := gradient()

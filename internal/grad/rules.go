@@ -63,12 +63,12 @@ func (s site[T]) dense() {
 	}
 	s.term(s.n.Parameter, Outer, left, right)
 	s.term(s.n.Bias, Whole, graph.Value{}, s.dy)
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		return s.Dense(s.dy, graph.Layer{Matrix: s.n.Parameter, Transposed: !s.n.Transposed, Bias: graph.None})
 	})
 }
 
-func (s site[T]) passOn() { s.give(0, func() graph.Value { return s.dy }) }
+func (s site[T]) passOn() { s.propagate(0, func() graph.Value { return s.dy }) }
 
 func (s site[T]) lookup() {
 	if table := s.n.Parameter; s.trained[table] {
@@ -95,25 +95,25 @@ func (s site[T]) apply() {
 	f := s.n.Activation.Function()
 	a, b := s.n.Activation.Arguments()
 	names := Names{"x": s.operand(0), "y": s.y, "dy": s.dy, "a": s.Literal(T(a)), "b": s.Literal(T(b))}
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		if rule, ok := rowRules[f.Name]; ok {
 			return s.unlessDiscarded(Evaluate(s.Builder, rule, s.n.Group, names), s.n.Group)
 		}
-		return s.along(f.Slope, f.Name, names)
+		return s.chainRule(f.Slope, f.Name, names)
 	})
 }
 
 func (s site[T]) combine() {
 	op := &graph.Operators[s.n.Operator]
 	for i, slope := range op.Slopes {
-		s.give(i, func() graph.Value {
-			return s.along(slope, op.Name, Names{"x": s.operand(0), "z": s.operand(1), "y": s.y})
+		s.propagate(i, func() graph.Value {
+			return s.chainRule(slope, op.Name, Names{"x": s.operand(0), "z": s.operand(1), "y": s.y})
 		})
 	}
 }
 
-// along returns dy times a slope.
-func (s site[T]) along(slope graph.Formula, operation string, names Names) graph.Value {
+// chainRule returns dy times a slope.
+func (s site[T]) chainRule(slope graph.Formula, operation string, names Names) graph.Value {
 	switch slope {
 	case "":
 		return s.refuse(operation)
@@ -125,21 +125,21 @@ func (s site[T]) along(slope graph.Formula, operation string, names Names) graph
 
 func (s site[T]) standardize() {
 	const rule = "with(sub(x, mean(x)), div(sub(sub(dy, mean(dy)), mul(y, mean(mul(y, dy)))), sqrt(add(mean(mul(t, t)), epsilon))))"
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		names := Names{"x": s.operand(0), "y": s.y, "dy": s.dy, "epsilon": s.Literal(T(s.n.Epsilon))}
 		return s.unlessDiscarded(Evaluate(s.Builder, rule, s.n.Group, names), s.n.Group)
 	})
 }
 
 func (s site[T]) choose() {
-	s.give(1, func() graph.Value { return s.Select(s.operand(0), s.dy, s.zeros(1)) })
-	s.give(2, func() graph.Value { return s.Select(s.operand(0), s.zeros(1), s.dy) })
+	s.propagate(1, func() graph.Value { return s.Select(s.operand(0), s.dy, s.zeros(1)) })
+	s.propagate(2, func() graph.Value { return s.Select(s.operand(0), s.zeros(1), s.dy) })
 }
 
 // reduce transposes the blocks, so that the elements of a group lie together.
 func (s site[T]) reduce() {
 	group, stride := s.n.Group, s.n.Stride
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		x := s.transpose(s.operand(0), group, stride)
 		names := Names{"x": x, "y": s.y, "dy": s.dy, "count": s.Literal(T(group)), "ones": s.Literal(slices.Repeat([]T{1}, x.Width())...)}
 		return s.transpose(s.unlessDiscarded(Evaluate(s.Builder, reductionRules[s.n.Reduction], group, names), 1), stride, group)
@@ -148,10 +148,10 @@ func (s site[T]) reduce() {
 
 func (s site[T]) matMul() {
 	p, x, z := s.n.Product, s.factor(0), s.factor(1)
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		return s.MatMul(s.dy, z, graph.Product{M: p.M, K: p.N, N: p.K, Transposed: !p.Transposed})
 	})
-	s.give(1, func() graph.Value {
+	s.propagate(1, func() graph.Value {
 		if p.Transposed {
 			return s.MatMul(s.transpose(s.dy, p.M, p.N), x, graph.Product{M: p.N, K: p.M, N: p.K})
 		}

@@ -25,12 +25,12 @@ func (s site[T]) transpose(x graph.Value, rows, columns int) graph.Value {
 
 func (s site[T]) gather() {
 	for i, spans := range s.n.Spans {
-		s.give(i, func() graph.Value {
+		s.propagate(i, func() graph.Value {
 			var sources []int64
 			var copies []int
 			for _, span := range spans {
-				for j := range span.Length * span.Repeat {
-					sources, copies = append(sources, int64(span.From+j/span.Repeat)), append(copies, span.To+j)
+				for j := range span.Length {
+					sources, copies = append(sources, int64(span.From+j)), append(copies, span.To+j)
 				}
 			}
 			return s.sendBack(s.operand(i).Width(), sources, copies)
@@ -38,9 +38,9 @@ func (s site[T]) gather() {
 	}
 }
 
-// sendBack returns a row in which each source has the sum of dy at its copies.
+// sendBack undoes a Gather that copied column sources[i] to column copies[i]: each column gets the sum of dy at its copies.
 func (s site[T]) sendBack(width int, sources []int64, copies []int) graph.Value {
-	// A column that was not copied reads its own zero, so that runs stay runs.
+	// A column that was not copied reads its own zero, so that neighbours are copied as one span.
 	back, end := make([]int, width), s.dy.Width()
 	for i := range back {
 		back[i] = end + i
@@ -63,10 +63,10 @@ func (s site[T]) topK() {
 	half := func(x graph.Value, offset int) graph.Value {
 		return s.columns(x, s.n.Width/2, func(i int) int { return i/k*2*k + offset + i%k })
 	}
-	s.give(0, func() graph.Value { return s.unpick(half(s.y, k), half(s.dy, 0)) })
+	s.propagate(0, func() graph.Value { return s.unpick(half(s.y, k), half(s.dy, 0)) })
 }
 
-func (s site[T]) pick() { s.give(0, func() graph.Value { return s.unpick(s.operand(1), s.dy) }) }
+func (s site[T]) pick() { s.propagate(0, func() graph.Value { return s.unpick(s.operand(1), s.dy) }) }
 
 func (s site[T]) unpick(at, dy graph.Value) graph.Value {
 	return s.ScatterWith(graph.Add, s.zeros(s.operand(0).Width()), at, dy, s.n.Group)
@@ -76,8 +76,8 @@ func (s site[T]) scatter() {
 	at, group := s.operand(1), s.n.Group
 	switch {
 	case !s.n.Accumulate:
-		s.give(0, func() graph.Value { return s.Scatter(s.dy, at, s.zeros(at.Width()), group) })
-		s.give(2, func() graph.Value {
+		s.propagate(0, func() graph.Value { return s.Scatter(s.dy, at, s.zeros(at.Width()), group) })
+		s.propagate(2, func() graph.Value {
 			// Of the updates at one position only the last counts: see whose number stays there.
 			own, blank := s.counting(at.Width(), at.Width()), s.counting(s.n.Width, 1)
 			stays := s.Combine(graph.Equal, own, s.Pick(s.Scatter(blank, at, own, group), at, group))
@@ -85,7 +85,7 @@ func (s site[T]) scatter() {
 		})
 	case s.n.Operator == graph.Add:
 		s.passOn()
-		s.give(2, func() graph.Value { return s.Pick(s.dy, at, group) })
+		s.propagate(2, func() graph.Value { return s.Pick(s.dy, at, group) })
 	default:
 		s.refuse("a scatter that combines by " + graph.Operators[s.n.Operator].Name)
 	}

@@ -2,9 +2,9 @@ package grad
 
 import "github.com/fastforward/fastforward/internal/graph"
 
-// spread leaves the sum to give, which takes it along the inner axis.
+// spread leaves the sum to propagate, which takes it along the inner axis.
 func (s site[T]) spread() {
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		if s.n.AsOuter || s.operand(0).Domain().IsRow() {
 			return s.dy
 		}
@@ -15,7 +15,7 @@ func (s site[T]) spread() {
 func (s site[T]) reduceSteps() {
 	x := s.operand(0)
 	domain := x.Domain()
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		if s.n.Reduction == graph.Sum {
 			return s.SpreadOuter(s.dy, domain)
 		}
@@ -30,7 +30,7 @@ func (s site[T]) reduceSteps() {
 
 // runningSum gives each step the sum of dy from there on.
 func (s site[T]) runningSum() {
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		fromEnd := s.Combine(graph.Sub, s.integer(-1), s.Positions(s.n.Domain.Inner, graph.Int))
 		return s.TakeSteps(s.RunningSum(s.TakeSteps(s.dy, fromEnd)), fromEnd)
 	})
@@ -41,7 +41,7 @@ func (s site[T]) integer(n int) graph.Value { return s.Constant(s.Ints(1, int64(
 // takeSteps compares every step of x with every position that was taken.
 func (s site[T]) takeSteps() {
 	x := s.operand(0)
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		axis, at, dy := x.Domain().Inner, s.Convert(s.operand(1), graph.Int), s.dy
 		at = s.Select(s.Combine(graph.IsGreater, s.integer(0), at), s.Combine(graph.Add, at, s.Length(axis, graph.Int)), at)
 		steps := s.Positions(axis, graph.Int)
@@ -69,7 +69,7 @@ func (s site[T]) joinSteps() {
 		if axis := s.operand(i).Domain().Inner; axis != 0 {
 			at, length = s.Combine(graph.Add, s.Positions(axis, graph.Int), start), s.Length(axis, graph.Int)
 		}
-		s.give(i, func() graph.Value { return s.TakeSteps(s.dy, at) })
+		s.propagate(i, func() graph.Value { return s.TakeSteps(s.dy, at) })
 		start = s.Combine(graph.Add, start, length)
 	}
 }
@@ -81,7 +81,7 @@ func (s site[T]) window() {
 	const formula = "select(mul(mul(is_equal(mod(start, stride), zero), is_greater_or_equal(start, zero)), is_greater(count, div(start, stride))), div(start, stride), count)"
 	names := Names{"stride": s.integer(w.Stride), "zero": s.integer(0), "count": s.Length(s.n.Domain.Inner, graph.Int)}
 	for k := range w.Size {
-		s.give(0, func() graph.Value {
+		s.propagate(0, func() graph.Value {
 			names["start"] = s.Combine(graph.Add, s.Positions(x.Domain().Inner, graph.Int), s.integer(w.Before-k*w.Dilation))
 			dy := s.JoinSteps(s.Slice(s.dy, k*x.Width(), (k+1)*x.Width()), s.zeros(x.Width()))
 			return s.TakeSteps(dy, Evaluate(s.Builder, formula, 1, names))
@@ -90,7 +90,7 @@ func (s site[T]) window() {
 }
 
 func (s site[T]) regroup() {
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		switch from := s.operand(0).Domain(); {
 		case from.IsRow():
 			return s.AsRow(s.dy, s.n.Group)
@@ -103,19 +103,19 @@ func (s site[T]) regroup() {
 }
 
 func (s site[T]) softmaxSteps() {
-	s.give(0, func() graph.Value {
+	s.propagate(0, func() graph.Value {
 		return s.unlessDiscarded(Evaluate(s.Builder, rowRules["softmax"], alongSteps, Names{"y": s.y, "dy": s.dy}), alongSteps)
 	})
 }
 
 func (s site[T]) scores() {
-	s.giveHeads(0, func() graph.Value { return s.Mix(s.dy, s.factor(1), s.n.Group) })
-	s.giveHeads(1, func() graph.Value { return s.mixOuter(s.dy, s.factor(0)) })
+	s.propagateHeads(0, func() graph.Value { return s.Mix(s.dy, s.factor(1), s.n.Group) })
+	s.propagateHeads(1, func() graph.Value { return s.mixOuter(s.dy, s.factor(0)) })
 }
 
 func (s site[T]) mix() {
-	s.give(0, func() graph.Value { return s.Scores(s.dy, s.factor(1), s.n.Group) })
-	s.giveHeads(1, func() graph.Value { return s.mixOuter(s.factor(0), s.dy) })
+	s.propagate(0, func() graph.Value { return s.Scores(s.dy, s.factor(1), s.n.Group) })
+	s.propagateHeads(1, func() graph.Value { return s.mixOuter(s.factor(0), s.dy) })
 }
 
 // mixOuter is Mix along the outer axis of the weights, which for weights of single steps has one step.
@@ -128,9 +128,9 @@ func (s site[T]) mixOuter(weights, heads graph.Value) graph.Value {
 	return s.Combine(graph.Mul, weights, s.columns(heads, weights.Width()*size, func(i int) int { return i/size/served*size + i%size }))
 }
 
-// giveHeads is give for an operand of which each head may have served several.
-func (s site[T]) giveHeads(i int, gradient func() graph.Value) {
-	s.give(i, func() graph.Value {
+// propagateHeads is propagate for an operand of which each head may have served several.
+func (s site[T]) propagateHeads(i int, gradient func() graph.Value) {
+	s.propagate(i, func() graph.Value {
 		dx := gradient()
 		return s.sumRuns(dx, dx.Width()/s.operand(i).Width(), s.n.Group)
 	})

@@ -135,10 +135,10 @@ func (g *Graph[T]) NeededAxes() (axes []Axis) {
 		}
 	}
 	for a := Axis(len(g.Axes)); a > 0; a-- {
-		// A loader may have relied on an axis having one length, or on the limits
-		// of an input's, and left no node of it. Each call must still check them.
+		// An axis that no node has is still needed if each call must check its length: a loader
+		// that assumed, say, at most 512 tokens may have left nothing else that depends on them.
 		info := g.Axis(a)
-		if isRelied := info.Least == info.Most || info.Given && (info.Least > 0 || info.Most < MaxSteps); needed[a] || isRelied {
+		if isLimited := info.Least == info.Most || info.Given && (info.Least > 0 || info.Most < MaxSteps); needed[a] || isLimited {
 			axes = append(axes, a)
 			for _, from := range g.Axis(a).From {
 				needed[from] = true

@@ -36,7 +36,8 @@ func (b *Builder[T]) Standardize(x Value, group int, epsilon T) Value {
 
 // Combine returns x op z for each element of two Float or two Int values. An
 // operand whose width divides the other's is stretched by repeating each of its
-// elements. Mod takes only integers, and dividing an integer by zero fails the call.
+// elements: beside 4 elements, a b is a a b b. Mod takes only integers, and dividing
+// an integer by zero fails the call.
 func (b *Builder[T]) Combine(op Operator, x, z Value) Value {
 	if int(op) >= len(Operators) {
 		return b.Fail(fmt.Errorf("%d is not an operator", op))
@@ -78,8 +79,9 @@ func (b *Builder[T]) addStretched(n Node, operands ...Value) Value {
 }
 
 // Reduce sees x, which is Float or Int, as blocks of group × stride elements,
-// and reduces each block along its first axis to stride elements. The stride
-// does not change the order of summation. The Mean of integers goes towards zero.
+// and reduces each block along its first axis to stride elements: with a group and a stride
+// of 2, the Sum of a b c d is a+c, b+d. The stride does not change the order of summation.
+// The Mean of integers goes towards zero.
 func (b *Builder[T]) Reduce(r Reduction, x Value, group, stride int) Value {
 	if int(r) >= len(Reductions) {
 		return b.Fail(fmt.Errorf("%d is not a reduction", r))

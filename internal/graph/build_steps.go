@@ -119,6 +119,7 @@ func (b *Builder[T]) Window(x Value, s Sliding) Value {
 }
 
 // AsSteps sees a row as [runs][steps][the rest], and returns the steps, along an axis of that fixed length.
+// With 3 steps, the row a b c d e f becomes ab, cd, ef in 1 run, and ad, be, cf in 2.
 func (b *Builder[T]) AsSteps(x Value, axis Axis, runs int) Value {
 	steps, isFixed := b.graph.FixedLength(axis)
 	switch {

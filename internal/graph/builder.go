@@ -156,8 +156,11 @@ func (b *Builder[T]) Finish(outputs []Output, c Classifier) (*Graph[T], error) {
 		if have := out.Value.elements; out.Type != have && (have == Text || out.Type != Int && out.Type != Bool) {
 			return nil, fmt.Errorf("output %q is %v, not %v", out.Name, have, out.Type)
 		}
-		if b.loops[out.Value.node] != nil || out.Value.width%max(out.Runs, 1) != 0 {
-			return nil, fmt.Errorf("output %q is part of a recurrence's body, or does not have %d runs", out.Name, out.Runs)
+		if b.loops[out.Value.node] != nil {
+			return nil, fmt.Errorf("output %q is part of a recurrence's body", out.Name)
+		}
+		if out.Value.width%max(out.Runs, 1) != 0 {
+			return nil, fmt.Errorf("output %q has %d elements, which are not %d runs", out.Name, out.Value.width, out.Runs)
 		}
 		port := Port{Field: Field{Name: out.Name, Width: out.Value.width, Type: out.Type}, Node: out.Value.node}
 		g.setAxes(&port, out.Runs)

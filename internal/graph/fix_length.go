@@ -63,6 +63,7 @@ func (g *Graph[T]) fixedRows(d Domain) (rows int, isFixed bool) {
 	return times(outer, inner), outerIsFixed && innerIsFixed
 }
 
+// flattenFixedFields makes each field of a fixed number of steps one row, with a Regroup between it and its steps.
 func (g *Graph[T]) flattenFixedFields() error {
 	// flatten returns the node of a port's whole row, if it can have one.
 	flatten := func(p *Port, kind Kind) (row Node, runs int, ok bool) {

@@ -13,6 +13,8 @@ import (
 
 // A Graph computes its outputs from its inputs, for each row by itself. The
 // slices inside its nodes and parameters are shared freely, and never written.
+//
+// Many nodes see a row as runs, which are groups of neighbouring elements: a row of 6 has 2 runs of 3.
 type Graph[T dot.Float] struct {
 	Nodes           []Node // each after its operands
 	Parameters      []Parameter[T]

@@ -33,7 +33,7 @@ const (
 	TakeSteps    //
 	JoinSteps    //
 	Window       // Sliding
-	Regroup      // Group, which counts the runs; see [Builder.AsSteps] and [Builder.AsRow]
+	Regroup      // Group, which here is [Field.Runs]; see [Builder.AsSteps] and [Builder.AsRow]
 	Scores       // Group, the size of a head
 	SoftmaxSteps //
 	Mix          // Group, the size of a head
@@ -80,17 +80,17 @@ type Node struct {
 	Activation Activation // after fuse.Steps, also that of a layer
 	Operator   Operator
 	Reduction  Reduction
-	Group      int // the length of the runs that it works on
+	Group      int // it works on each Group neighbouring elements by themselves
 	Stride     int // the distance between the elements that it reduces
 	K          int
 	Epsilon    float64
-	Strict     bool
-	Accumulate bool
-	AsOuter    bool
-	Reverse    bool
+	Strict     bool // an unknown category fails the row
+	Accumulate bool // updates are combined by Operator, not written over
+	AsOuter    bool // the operand's steps become the outer ones of the pairs
+	Reverse    bool // the last step comes first
 	Sliding    *Sliding
 	Product    Product
-	Spans      [][]kernel.Span // for each operand, what is copied from it
+	Spans      [][]kernel.Span // for each operand, what is copied from it; Repeat is always 1
 	Terms      []Term
 	Cell       *kernel.LSTMCell
 	Stored     StoredStates // of a Recur, after fuse.Steps

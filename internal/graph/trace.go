@@ -12,8 +12,8 @@ func (g *Graph[T]) sources(n *Node, column int, yield func(node, column int)) {
 	case Gather:
 		for i, spans := range n.Spans {
 			for _, s := range spans {
-				if at := column - s.To; at >= 0 && at < s.Length*s.Repeat {
-					yield(n.Operands[i], s.From+at/s.Repeat)
+				if at := column - s.To; at >= 0 && at < s.Length {
+					yield(n.Operands[i], s.From+at)
 				}
 			}
 		}
@@ -89,9 +89,9 @@ func (g *Graph[T]) MarkGapFillers() {
 		case n.Kind == Gather && tested[i] != nil: // span by span, since there may be many
 			for j, spans := range n.Spans {
 				for _, s := range spans {
-					for at := range s.Length * s.Repeat {
+					for at := range s.Length {
 						if tested[i][s.To+at] {
-							mark(n.Operands[j], s.From+at/s.Repeat)
+							mark(n.Operands[j], s.From+at)
 						}
 					}
 				}

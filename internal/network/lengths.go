@@ -31,7 +31,7 @@ func (m measure) err() error {
 }
 
 func (m *measure) fail(row int, field string, steps int, problem string) {
-	m.fault = &RowError{Row: row, Field: field, Column: WholeField, Value: fmt.Sprint("a length of ", steps), Problem: problem}
+	m.fault = &RowError{Row: row, Field: field, Column: wholeField, Value: fmt.Sprint("a length of ", steps), Problem: problem}
 }
 
 // A lengthSource is the input whose lengths have set an axis.

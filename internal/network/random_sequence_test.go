@@ -176,7 +176,7 @@ func (g *sequenceGraph[T]) checkFixed(build func(Settings) (*Network[T], error),
 }
 
 func tolerance[T dot.Float]() float64 {
-	if T(1+1e-10) == 1 {
+	if testkit.Is32[T]() {
 		return 2e-4
 	}
 	return 1e-11

@@ -19,8 +19,8 @@ type RowError struct {
 	Problem string
 }
 
-// WholeField is the Column of an error in a row's length.
-const WholeField = -1
+// wholeField is the Column of an error in a row's length.
+const wholeField = -1
 
 // TooShort starts the Problem of a row that needs more steps. Package sample then makes up longer ones.
 const TooShort = "is too short"
@@ -32,7 +32,7 @@ func (e *RowError) Error() string {
 	switch {
 	case e.Field == "":
 		return fmt.Sprintf("row %d: %s %s", e.Row, e.Value, e.Problem)
-	case e.Column == WholeField:
+	case e.Column == wholeField:
 		return fmt.Sprintf("row %d, %s: %s %s", e.Row, e.Field, e.Value, e.Problem)
 	}
 	return fmt.Sprintf("row %d, %s[%d]: %s %s", e.Row, e.Field, e.Column, e.Value, e.Problem)
@@ -105,7 +105,7 @@ func (n *Network[T]) blameLength(c *caller[T], e *RowError, f plan.Fault, culpri
 		e.Column = 0
 		return
 	}
-	e.Field, e.Column, e.Value, e.Problem = n.inputAlong(axis), WholeField, fmt.Sprint("a length of ", c.length(axis, f.Row)), problem
+	e.Field, e.Column, e.Value, e.Problem = n.inputAlong(axis), wholeField, fmt.Sprint("a length of ", c.length(axis, f.Row)), problem
 }
 
 // culprit returns the node and the column whose value caused a fault.

@@ -1,4 +1,4 @@
-// Package testkit holds what the tests of the kernels and of forward share.
+// Package testkit holds what tests share: seeded values, guarded memory, comparisons and scalar references.
 package testkit
 
 import (
