@@ -17,7 +17,7 @@ import (
 type backward[T dot.Float] struct {
 	*graph.Graph[T]
 	terms []grad.Term
-	ports map[graph.Value]int // the output that holds a value, or the complement of its input
+	ports map[graph.Value]int // i if output i holds a value, and ^i if input i does
 }
 
 func newBackward[T dot.Float](g *graph.Graph[T], loss Loss, classWeights []float64, trained map[int]bool) (*backward[T], error) {
@@ -45,7 +45,7 @@ func newBackward[T dot.Float](g *graph.Graph[T], loss Loss, classWeights []float
 		for i := 0; i < out.Width && classWeights != nil; i++ {
 			weights = append(weights, T(classWeights[out.Offset+i]))
 		}
-		share, gradient := evaluate(b, loss, z, b.Slice(want, out.Offset, out.Offset+out.Width), weights)
+		share, gradient := addLoss(b, loss, z, b.Slice(want, out.Offset, out.Offset+out.Width), weights)
 		shares, seeds = append(shares, share), append(seeds, grad.Seed{Of: z, Gradient: gradient})
 	}
 	terms, err := grad.Backward(b, trained, seeds)

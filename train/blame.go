@@ -40,9 +40,11 @@ func (t *Trainer[T]) blame(rows []int) error {
 }
 
 // notTheRate is [ErrDiverged] without its advice.
-type notTheRate struct{ error }
+type notTheRate struct{ cause error }
 
-func (e notTheRate) Unwrap() []error { return []error{e.error, ErrDiverged} }
+func (e notTheRate) Error() string { return e.cause.Error() }
+
+func (e notTheRate) Unwrap() []error { return []error{e.cause, ErrDiverged} }
 
 func badValue[T dot.Float](f *field[T], at int, rows []int, problem string) error {
 	row := f.batch.extent.rowOf(at / f.Width)

@@ -32,10 +32,10 @@ func (x *tensor[T]) tasks() (tasks []task[T]) {
 // The two jobs that change the weights, as the team sees them.
 type (
 	descendJob[T dot.Float] Trainer[T]
-	spreadJob[T dot.Float]  Trainer[T]
+	copyJob[T dot.Float]    Trainer[T]
 )
 
-func (j *spreadJob[T]) Do(_, i int) { j.tensors[i].spread(j.pass.Packed()) }
+func (j *copyJob[T]) Do(_, i int) { j.tensors[i].updateCopies(j.pass.Packed()) }
 
 func (j *descendJob[T]) Do(member, i int) {
 	t, g := &j.tasks[i], j.members[member].gradient
@@ -75,7 +75,7 @@ func (t *task[T]) addLookups(g block.Block[T], line, height, width int) {
 	// For the parameter's rows and its columns: the first in the block, how many, and how far apart.
 	type axis struct{ first, count, stride int }
 	rows, columns, size := axis{line, height, block.Strip[T]()}, axis{t.column, width, 1}, [...]int{t.height, t.width}
-	if t.turned {
+	if t.transposed {
 		rows, columns, size = columns, rows, [...]int{t.width, t.height}
 	}
 	for _, l := range t.lookups {

@@ -89,7 +89,7 @@ type fitting[T dot.Float] struct {
 	Schedule
 	random   *rand.Rand
 	training []int
-	judges   []int // the rows by which weights are judged
+	evalRows []int // the rows by which weights are judged
 	failed   []int // the batch that gave an error
 	history  History
 	progress Progress
@@ -103,7 +103,7 @@ func (f *fitting[T]) run(ctx context.Context) (err error) {
 	if err := f.split(); err != nil {
 		return err
 	}
-	if f.lowest, err = f.judge(); err != nil {
+	if f.lowest, err = f.evaluate(); err != nil {
 		return err
 	}
 	f.keep()
@@ -133,9 +133,9 @@ func (f *fitting[T]) epochs(ctx context.Context) error {
 	return nil
 }
 
-// maxJudges bounds the training rows that stand in for rows held out. An epoch's
+// maxEvalRows bounds the training rows that stand in for rows held out. An epoch's
 // own loss would not do, because it has not seen what the last step did.
-const maxJudges = 2048
+const maxEvalRows = 2048
 
 func (f *fitting[T]) split() error {
 	rows, held := f.random.Perm(f.table.rows), int(math.Round(f.Validation*float64(f.table.rows)))
@@ -148,8 +148,8 @@ func (f *fitting[T]) split() error {
 		}
 		f.history.HeldOut = slices.Sorted(slices.Values(rows[:held]))
 	}
-	if f.training, f.judges = rows[held:], f.history.HeldOut; held == 0 {
-		f.judges = slices.Clone(rows[:min(len(rows), maxJudges)])
+	if f.training, f.evalRows = rows[held:], f.history.HeldOut; held == 0 {
+		f.evalRows = slices.Clone(rows[:min(len(rows), maxEvalRows)])
 	}
 	return nil
 }
@@ -164,7 +164,7 @@ func (f *fitting[T]) holdOut(rows []int) error {
 		isHeld[row] = true
 	}
 	f.history.HeldOut = slices.Compact(slices.Sorted(slices.Values(f.HeldOut)))
-	if f.training, f.judges = slices.DeleteFunc(rows, func(row int) bool { return isHeld[row] }), f.history.HeldOut; len(f.training) == 0 {
+	if f.training, f.evalRows = slices.DeleteFunc(rows, func(row int) bool { return isHeld[row] }), f.history.HeldOut; len(f.training) == 0 {
 		return errors.New("all the rows are held out, which leaves none to train on")
 	}
 	return nil
@@ -190,7 +190,7 @@ func (f *fitting[T]) epoch(ctx context.Context, number int) error {
 	if p.Done == 0 {
 		return nil
 	}
-	loss, err := f.judge()
+	loss, err := f.evaluate()
 	if err != nil {
 		return err
 	}
@@ -209,10 +209,10 @@ func (f *fitting[T]) report() {
 	}
 }
 
-// judge returns the loss of the judges, and notes it if they are held out.
-func (f *fitting[T]) judge() (float64, error) {
+// evaluate returns the loss of evalRows, and notes it if they are held out.
+func (f *fitting[T]) evaluate() (float64, error) {
 	sum, wanted := 0.0, 0
-	for rows := range slices.Chunk(f.judges, f.Batch) {
+	for rows := range slices.Chunk(f.evalRows, f.Batch) {
 		loss, err := f.Trainer.run(rows)
 		if err != nil {
 			return 0, err
@@ -244,7 +244,7 @@ func (f *fitting[T]) restore(rateFactor float64) {
 		copy(x.W, f.best[i])
 		clear(x.M)
 		clear(x.V)
-		x.spread(f.pass.Packed())
+		x.updateCopies(f.pass.Packed())
 	}
 	f.steps = 0
 }

@@ -18,6 +18,8 @@ func must[V any](v V, err error) V {
 	return v
 }
 
+func errorOf[V any](_ V, err error) error { return err }
+
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

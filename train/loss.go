@@ -75,8 +75,8 @@ func (l Loss) checkWeights(weights []float64, width int) error {
 	return nil
 }
 
-// evaluate adds the nodes of the loss for one output.
-func evaluate[T dot.Float](b *graph.Builder[T], l Loss, z, want graph.Value, classWeights []T) (shares, gradient graph.Value) {
+// addLoss adds the nodes of the loss for one output.
+func addLoss[T dot.Float](b *graph.Builder[T], l Loss, z, want graph.Value, classWeights []T) (shares, gradient graph.Value) {
 	names := grad.Names{"z": z, "want": want}
 	of := func(f graph.Formula) graph.Value { return grad.Evaluate(b, f, z.Width(), names) }
 	if classWeights != nil {

@@ -13,6 +13,16 @@ import (
 	"github.com/fastforward/fastforward/train"
 )
 
+func lossNamed(t *testing.T, name string) train.Loss {
+	for loss := range train.BinaryCrossEntropy + 1 {
+		if loss.String() == name {
+			return loss
+		}
+	}
+	t.Fatalf("there is no loss %q", name)
+	return 0
+}
+
 func TestAgreesWithPyTorch(t *testing.T) {
 	testkit.OnEveryPath(t, testAgreesWithPyTorch[float32], testAgreesWithPyTorch[float64])
 }
@@ -42,10 +52,7 @@ func testAgreesWithPyTorch[T dot.Float](t *testing.T, p dot.Path) {
 	check(t, json.Unmarshal(must(os.ReadFile("testdata/pytorch.json")), &file))
 	epsilon, _, _ := testkit.Limits[T]()
 	for _, c := range file.Cases {
-		loss := train.SquaredError
-		for loss.String() != c.Loss {
-			loss++
-		}
+		loss := lossNamed(t, c.Loss)
 		for _, ending := range endings[loss] {
 			n := must(forward.FromFlat([]int{3, 5, 3}, file.Start, forward.Tanh, ending, forward.WithPath(p)))
 			trainer := must(train.New(n, loss, optimizers[c.Optimizer]))
@@ -73,10 +80,7 @@ func TestFineTuningAgreesWithPyTorch(t *testing.T) {
 	check(t, json.Unmarshal(must(os.ReadFile("testdata/tuning/pytorch.json")), &cases))
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			loss := train.SquaredError
-			for loss.String() != c.Loss {
-				loss++
-			}
+			loss := lossNamed(t, c.Loss)
 			model := must(onnx.Load[float32]("testdata/tuning/" + name + ".onnx"))
 			opts, in := []train.Option{train.ClassWeights(c.ClassWeights...)}, []forward.Data{forward.Floats("x", c.In)}
 			if c.Lengths != nil {

@@ -55,7 +55,7 @@ func (t *Trainer[T]) step(rows []int) (T, error) {
 	terms := float64(t.wanted()) * float64(t.loss.terms(t.table.want().Width))
 	t.update = rounded[T](t.optimizer.update(t.steps, t.rateFactor, losses[t.loss].factor/terms))
 	t.team.Share((*descendJob[T])(t), len(t.tasks), t.threads())
-	t.team.Share((*spreadJob[T])(t), len(t.tensors), t.threads())
+	t.team.Share((*copyJob[T])(t), len(t.tensors), t.threads())
 	return loss, nil
 }
 

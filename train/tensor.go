@@ -23,17 +23,17 @@ type tensor[T dot.Float] struct {
 	block.State[T]
 	height, width                  int
 	panel, panelStride, lineStride int
-	turned                         bool // a line is a column of the parameter, not a row
+	transposed                     bool // a line is a column of the parameter, not a row
 
 	products []product[T]
 	lookups  []lookup[T]
 	sparse   *sparse[T] // if lookups are all that reads it
 
-	// The other copies, such as the transpose that carries gradients back, are
-	// rewritten after each step: from W, or from plain if W is a packed matrix.
-	home   plan.PackedTensor
-	copies []plan.PackedTensor
-	plain  []T
+	// W lies in the primary copy. The others, such as the transpose that carries gradients back,
+	// are rewritten after each step: from W, or from plain if W is a packed matrix.
+	primary plan.PackedTensor
+	copies  []plan.PackedTensor
+	plain   []T
 }
 
 // A product adds, for each run, factors[i] × lanes[j] to the gradient of weight j of line i.
@@ -64,7 +64,7 @@ func (t *Trainer[T]) newTensor(p *graph.Parameter[T], terms []grad.Term, copies 
 		switch left, right := valueOf(term.Left), valueOf(term.Right); {
 		case term.Form == grad.Rows:
 			x.lookups = append(x.lookups, lookup[T]{left, right, term.Padding})
-		case x.turned:
+		case x.transposed:
 			x.products = append(x.products, product[T]{right, left.view(x.width)})
 		default:
 			x.products = append(x.products, product[T]{left, right.view(x.width)})
@@ -90,17 +90,17 @@ func (t *Trainer[T]) place(x *tensor[T], p *graph.Parameter[T], terms []grad.Ter
 		x.W = slices.Clone(p.Floats)
 		return
 	}
-	x.home = x.copies[i]
-	x.copies, x.W = slices.Delete(x.copies, i, i+1), weights.Slab[x.home.Offset:][:x.home.Width]
+	x.primary = x.copies[i]
+	x.copies, x.W = slices.Delete(x.copies, i, i+1), weights.Slab[x.primary.Offset:][:x.primary.Width]
 	if !multiplied {
 		return
 	}
 	// A line is an input's weights, or an output's where each output is a panel by itself.
-	panel, stride := program.Matrix(x.home).Layout()
+	panel, stride := program.Matrix(x.primary).Layout()
 	if x.lineStride = stride; panel > 1 {
 		x.panel, x.panelStride, x.lineStride = panel, stride, panel
 	}
-	if x.turned = panel > 1 != x.home.Transposed; x.turned {
+	if x.transposed = panel > 1 != x.primary.Transposed; x.transposed {
 		x.height, x.width = x.width, x.height
 	}
 	if len(x.copies) > 0 {
@@ -108,11 +108,11 @@ func (t *Trainer[T]) place(x *tensor[T], p *graph.Parameter[T], terms []grad.Ter
 	}
 }
 
-// spread rewrites the other copies from W.
-func (x *tensor[T]) spread(program *plan.Program[T], weights *plan.Weights[T]) {
+// updateCopies rewrites the other copies from W.
+func (x *tensor[T]) updateCopies(program *plan.Program[T], weights *plan.Weights[T]) {
 	from := x.W
 	if x.plain != nil {
-		program.Matrix(x.home).Unpack(x.plain, x.W, x.home.Transposed)
+		program.Matrix(x.primary).Unpack(x.plain, x.W, x.primary.Transposed)
 		from = x.plain
 	}
 	for _, d := range x.copies {

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/internal/race"
 	"github.com/fastforward/fastforward/internal/testkit"
 	"github.com/fastforward/fastforward/onnx"
 	"github.com/fastforward/fastforward/train"
@@ -108,9 +107,6 @@ func TestEveryFormOfInputTrainsAlike(t *testing.T) {
 }
 
 func TestStepDoesNotAllocate(t *testing.T) {
-	if race.Enabled {
-		t.Skip("the race detector empties pools at random")
-	}
 	plain := must(train.New(stack[float32]([]int{20, 40, 3}, forward.ReLU, forward.Softmax), train.CrossEntropy, train.AdamW{}))
 	typed := must(train.New(recommender[float32](), train.BinaryCrossEntropy, train.SGD{Rate: 0.01}))
 	rows, classes := testkit.Values[float32](1, 9*20), shares[float32](2, 9*3)
@@ -170,37 +166,36 @@ func TestScaleRate(t *testing.T) {
 }
 
 func TestMistakes(t *testing.T) {
-	second := func(_ any, err error) error { return err }
 	n, typed := stack[float32]([]int{2, 2}, forward.Identity, forward.Softmax), recommender[float32]()
 	plain, fields := must(train.New(n, train.CrossEntropy, train.AdamW{})), must(train.New(typed, train.SquaredError, train.AdamW{}))
 	in, want := visits[float32](3)
 	for part, err := range map[string]error{
-		"neither built nor loaded":  second(train.New[float32](nil, train.SquaredError, train.AdamW{})),
-		"not a loss":                second(train.New(n, 9, train.AdamW{})),
-		"optimizer is nil":          second(train.New(n, train.SquaredError, nil)),
-		"learning rate is 0":        second(train.New(n, train.SquaredError, train.SGD{})),
-		"momentum is 1":             second(train.New(n, train.SquaredError, train.SGD{Rate: 1, Momentum: 1})),
-		"weight decay is -1":        second(train.New(n, train.SquaredError, train.AdamW{WeightDecay: -1})),
-		"class weights need":        second(train.New(n, train.SquaredError, train.AdamW{}, train.ClassWeights(1, 2))),
-		"are 1 class weights":       second(train.New(n, train.CrossEntropy, train.AdamW{}, train.ClassWeights(1))),
-		"above 0 and finite":        second(train.New(n, train.CrossEntropy, train.AdamW{}, train.ClassWeights(1, 0))),
-		"option 0 is nil":           second(train.New(n, train.SquaredError, train.AdamW{}, nil)),
-		"no layer 1":                second(train.New(n, train.SquaredError, train.AdamW{}, train.Freeze(1))),
-		`starts with "fc"`:          second(train.New(n, train.SquaredError, train.AdamW{}, train.FreezeNamed("fc"))),
-		"nothing to train":          second(train.New(n, train.SquaredError, train.AdamW{}, train.Freeze(0))),
-		"needs CrossEntropy":        second(train.New(n, train.BinaryCrossEntropy, train.AdamW{})),
-		"needs BinaryCrossEntropy":  second(train.New(typed, train.CrossEntropy, train.AdamW{})),
-		"not made by New":           second(new(train.Trainer[float32]).Step(nil, nil)),
-		"input has 0 elements":      second(plain.Step(nil, nil)),
-		"want has 3 elements":       second(plain.Step([]float32{1, 2}, want)),
-		"use StepFields":            second(fields.Step(make([]float32, 4), want[:1])),
-		`"age" is missing`:          second(fields.StepFields(in[1:], want)),
-		`"age" is given twice`:      second(fields.StepFields(append(in, in[0]), want)),
-		`no input "want"`:           second(fields.StepFields(append(in, forward.Floats("want", want)), want)),
-		`"age" has 3 elements`:      second(fields.StepFields(in, want[:2])),
-		"must be given as float32":  second(fields.StepFields(append(in[1:], forward.Floats("age", []float64{1})), want)),
-		"its slice is of type text": second(fields.StepFields(append(in[1:], forward.Strings("age", []string{""})), want)),
-		`city[0]: "Rome"`:           second(fields.StepFields(append(in[:2:2], forward.Strings("city", []string{"Rome"})), want)),
+		"neither built nor loaded":  errorOf(train.New[float32](nil, train.SquaredError, train.AdamW{})),
+		"not a loss":                errorOf(train.New(n, 9, train.AdamW{})),
+		"optimizer is nil":          errorOf(train.New(n, train.SquaredError, nil)),
+		"learning rate is 0":        errorOf(train.New(n, train.SquaredError, train.SGD{})),
+		"momentum is 1":             errorOf(train.New(n, train.SquaredError, train.SGD{Rate: 1, Momentum: 1})),
+		"weight decay is -1":        errorOf(train.New(n, train.SquaredError, train.AdamW{WeightDecay: -1})),
+		"class weights need":        errorOf(train.New(n, train.SquaredError, train.AdamW{}, train.ClassWeights(1, 2))),
+		"are 1 class weights":       errorOf(train.New(n, train.CrossEntropy, train.AdamW{}, train.ClassWeights(1))),
+		"above 0 and finite":        errorOf(train.New(n, train.CrossEntropy, train.AdamW{}, train.ClassWeights(1, 0))),
+		"option 0 is nil":           errorOf(train.New(n, train.SquaredError, train.AdamW{}, nil)),
+		"no layer 1":                errorOf(train.New(n, train.SquaredError, train.AdamW{}, train.Freeze(1))),
+		`starts with "fc"`:          errorOf(train.New(n, train.SquaredError, train.AdamW{}, train.FreezeNamed("fc"))),
+		"nothing to train":          errorOf(train.New(n, train.SquaredError, train.AdamW{}, train.Freeze(0))),
+		"needs CrossEntropy":        errorOf(train.New(n, train.BinaryCrossEntropy, train.AdamW{})),
+		"needs BinaryCrossEntropy":  errorOf(train.New(typed, train.CrossEntropy, train.AdamW{})),
+		"not made by New":           errorOf(new(train.Trainer[float32]).Step(nil, nil)),
+		"input has 0 elements":      errorOf(plain.Step(nil, nil)),
+		"want has 3 elements":       errorOf(plain.Step([]float32{1, 2}, want)),
+		"use StepFields":            errorOf(fields.Step(make([]float32, 4), want[:1])),
+		`"age" is missing`:          errorOf(fields.StepFields(in[1:], want)),
+		`"age" is given twice`:      errorOf(fields.StepFields(append(in, in[0]), want)),
+		`no input "want"`:           errorOf(fields.StepFields(append(in, forward.Floats("want", want)), want)),
+		`"age" has 3 elements`:      errorOf(fields.StepFields(in, want[:2])),
+		"must be given as float32":  errorOf(fields.StepFields(append(in[1:], forward.Floats("age", []float64{1})), want)),
+		"its slice is of type text": errorOf(fields.StepFields(append(in[1:], forward.Strings("age", []string{""})), want)),
+		`city[0]: "Rome"`:           errorOf(fields.StepFields(append(in[:2:2], forward.Strings("city", []string{"Rome"})), want)),
 	} {
 		wantError(t, err, part)
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 // An extent says how many runs of a value's width each row has: one for each step of an
-// axis, or for each pair of steps. A nil extent has one run in every row.
+// axis, or for each pair of steps. Rows of 3 and 2 steps have the lengths 3, 2 and
+// the starts 0, 3, 5. A nil extent has one run in every row.
 type extent struct {
 	axis, innerAxis string
 	lengths         []int // the runs in each row

@@ -8,7 +8,6 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
-	"github.com/fastforward/fastforward/internal/race"
 	"github.com/fastforward/fastforward/internal/testkit"
 	"github.com/fastforward/fastforward/train"
 )
@@ -151,7 +150,7 @@ func TestBagsTrainAlikeOnAnyNumberOfThreads(t *testing.T) {
 func TestBagsDoNotAllocate(t *testing.T) {
 	n, in, want := bags(9)
 	trainer := must(train.New(n, train.SquaredError, train.AdamW{}))
-	if n := testkit.Allocations(5, func() { must(trainer.StepFields(in, want)) }); n > 0 && !race.Enabled {
+	if n := testkit.Allocations(5, func() { must(trainer.StepFields(in, want)) }); n > 0 {
 		t.Errorf("%d allocations", n)
 	}
 }
@@ -171,20 +170,19 @@ func TestASharedHistoryTrainsAsItsCopiesDo(t *testing.T) {
 }
 
 func TestMistakesWithLengths(t *testing.T) {
-	second := func(_ any, err error) error { return err }
 	n, _, _ := bags(1)
 	trainer, tagger := must(train.New(n, train.SquaredError, train.AdamW{})), buildSteps(stepSketches["attention"], 0)
 	rows := func(last int64, weight float32, lengths ...int) []forward.Data {
 		return []forward.Data{forward.Ints("ids", []int64{1, 2, last}).WithLengths(lengths), forward.Floats("weights", []float32{1, 1, weight})}
 	}
 	for part, err := range map[string]error{
-		"use StepFields":              second(trainer.Step([]float32{1, 1}, []float32{1})),
-		"row 1, ids: a length of 3":   second(trainer.StepFields(rows(3, 1, 1, 3), []float32{1, 1})),
-		"have 2 rows, but want has 3": second(trainer.StepFields(rows(3, 1, 1, 2), []float32{1, 1, 1})),
-		"row 2, ids[1]: 7":            second(trainer.FitFields(t.Context(), rows(7, 1, 1, 0, 2), []float32{1, 1, 1}, train.Schedule{Batch: 1})),
-		"row 2, weights[1]: +Inf":     second(trainer.StepFields(rows(3, float32(math.Inf(1)), 1, 0, 2), []float32{1, 1, 1})),
-		"4 for each of the 10 steps":  second(must(train.New(tagger, train.SquaredError, train.AdamW{})).StepFields(threeRows(tagger), make([]float64, 12))),
-		"for each step of an input":   second(train.New(buildSteps(func(s stepSketch) graph.Value { return s.Scores(s.steps, s.bag, 4) }, 0), train.SquaredError, train.AdamW{})),
+		"use StepFields":              errorOf(trainer.Step([]float32{1, 1}, []float32{1})),
+		"row 1, ids: a length of 3":   errorOf(trainer.StepFields(rows(3, 1, 1, 3), []float32{1, 1})),
+		"have 2 rows, but want has 3": errorOf(trainer.StepFields(rows(3, 1, 1, 2), []float32{1, 1, 1})),
+		"row 2, ids[1]: 7":            errorOf(trainer.FitFields(t.Context(), rows(7, 1, 1, 0, 2), []float32{1, 1, 1}, train.Schedule{Batch: 1})),
+		"row 2, weights[1]: +Inf":     errorOf(trainer.StepFields(rows(3, float32(math.Inf(1)), 1, 0, 2), []float32{1, 1, 1})),
+		"4 for each of the 10 steps":  errorOf(must(train.New(tagger, train.SquaredError, train.AdamW{})).StepFields(threeRows(tagger), make([]float64, 12))),
+		"for each step of an input":   errorOf(train.New(buildSteps(func(s stepSketch) graph.Value { return s.Scores(s.steps, s.bag, 4) }, 0), train.SquaredError, train.AdamW{})),
 	} {
 		wantError(t, err, part)
 	}
