@@ -20,7 +20,7 @@ import (
 const maxModelBytes = min(16<<30, math.MaxInt)
 
 // readExternal reads each external file once, and gives its tensors slices of it.
-func (src *source) readExternal(from folder) error {
+func (src *source) readExternal() error {
 	byFile := map[string][]*ir.Tensor{}
 	for _, t := range src.Tensors() {
 		if t.External != nil {
@@ -29,21 +29,21 @@ func (src *source) readExternal(from folder) error {
 		}
 	}
 	for _, location := range slices.Sorted(maps.Keys(byFile)) {
-		if err := src.readTensors(from, location, byFile[location]); err != nil {
+		if err := src.readTensors(location, byFile[location]); err != nil {
 			return fmt.Errorf("external data %.200q: %w", location, err)
 		}
 	}
 	return nil
 }
 
-func (src *source) readTensors(from folder, location string, tensors []*ir.Tensor) error {
+func (src *source) readTensors(location string, tensors []*ir.Tensor) error {
 	if !fs.ValidPath(location) || strings.Contains(location, `\`) {
 		return errors.New("it must lie inside the model's folder")
 	}
-	if from == nil {
+	if src.external == nil {
 		return errors.New("LoadBytes cannot reach it: use Load or LoadFS, or export the model as one file")
 	}
-	f, err := from(location)
+	f, err := src.external(location)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: keep it beside the model, under the name it was exported with", fs.ErrNotExist)
 	}

@@ -31,7 +31,7 @@ func LoadFS[T dot.Float](fsys fs.FS, name string, opts ...forward.Option) (*Mode
 // LoadBytes is [Load] for the contents of a file that has no external data.
 // The model does not keep data.
 func LoadBytes[T dot.Float](data []byte, opts ...forward.Option) (_ *Model[T], err error) {
-	defer func() { err = published(err) }()
+	defer func() { err = withPublicType(err) }()
 	src, err := decode(data)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func inspect[T dot.Float](src *source, opts []forward.Option) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	g, precision, err := describe[T](*src, settings)
+	g, precision, err := toGraph[T](*src, settings)
 	if err != nil {
 		return Info{}, err
 	}
@@ -72,7 +72,7 @@ func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	g, precision, err := describe[T](*src, settings)
+	g, precision, err := toGraph[T](*src, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -84,15 +84,16 @@ func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
 	return &Model[T]{(*forward.Network[T])(n), newInfo(n.Structure(), precision, src)}, nil
 }
 
-// describe returns the graph of the chosen outputs, with the chosen lengths.
-func describe[T dot.Float](src source, s network.Settings) (*graph.Graph[T], Precision, error) {
+// toGraph returns the graph of the chosen outputs, with the chosen lengths. It restores a
+// file that Save wrote, and lowers any other.
+func toGraph[T dot.Float](src source, s network.Settings) (*graph.Graph[T], Precision, error) {
 	if src.saved != nil {
-		whole := src
-		whole.Model = src.saved
-		if err := whole.readExternal(src.external); err != nil {
+		saved := src
+		saved.Model = src.saved
+		if err := saved.readExternal(); err != nil {
 			return nil, 0, err
 		}
-		if g, savedAs := export.Restore[T](whole.Model, whole.bytes); g != nil {
+		if g, savedAs := export.Restore[T](saved.Model, saved.bytes); g != nil {
 			if s.Outputs != nil {
 				if err := g.KeepOutputs(s.Outputs); err != nil {
 					return nil, 0, err
@@ -106,7 +107,7 @@ func describe[T dot.Float](src source, s network.Settings) (*graph.Graph[T], Pre
 	if src.Model, err = lower.Select(src.Model, s.Outputs); err != nil {
 		return nil, 0, err
 	}
-	if err := src.readExternal(src.external); err != nil {
+	if err := src.readExternal(); err != nil {
 		return nil, 0, err
 	}
 	return lower.Model[T](src.Model, src.bytes, s.Lengths)

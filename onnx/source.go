@@ -17,13 +17,13 @@ type source struct {
 	*ir.Model
 	saved    *ir.Model // as the file has it, if Save may have written it
 	bytes    int64     // of the files read so far
-	external folder    // where its external data is
+	external folder    // where its external data is, or nil for LoadBytes
 	files    *mapped.Files
 }
 
 // withSource calls use on a file's model, whose tensors are valid until it returns.
 func withSource[R any](fsys fs.FS, name string, external folder, use func(*source) (R, error)) (result R, err error) {
-	defer func() { err = modelfile.Named(name, published(err)) }()
+	defer func() { err = modelfile.Named(name, withPublicType(err)) }()
 	var files mapped.Files
 	defer files.Close(&err)
 	data, err := readModel(&files, fsys, name)

@@ -28,8 +28,8 @@ type refusal struct {
 
 func (r refusal) Unwrap() error { return r.cause }
 
-// published gives the cause of an error its public type, and keeps the text.
-func published(err error) error {
+// withPublicType turns an internal UnsupportedError, even a wrapped one, into the public one. It keeps the text.
+func withPublicType(err error) error {
 	switch cause, ok := errors.AsType[*ir.UnsupportedError](err); {
 	case !ok:
 		return err

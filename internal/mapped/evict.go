@@ -5,28 +5,27 @@ import (
 	"sync/atomic"
 )
 
-// open lists the mappings of all loads that are under way. Packing is given plain
-// slices, also through the public forward.Graph, and cannot know whose they are.
+// open lists the mappings of all loads that are under way. It is global, because the code
+// that packs weights gets plain slices, and cannot know which file they lie in.
 var open struct {
 	sync.Mutex
 	mappings map[*byte][]byte
-	any      atomic.Bool
-	read     int // bytes since the last eviction
+	exist    atomic.Bool // there are mappings, which Read asks without the lock
+	read     int         // bytes since the last eviction
 }
 
 // evictionBytes is about how much of the files is resident beside their packed copy.
 const evictionBytes = 2 << 20
 
-// Read tells that some bytes of weights have been read. It keeps the pages of
-// files from adding up in the process's resident memory. They stay in the
-// system's cache, and come back if they are read again.
+// Read counts bytes of weights that have been read, and calls for an [Evict] whenever they add up to evictionBytes.
 func Read(bytes int) {
-	if open.any.Load() {
+	if open.exist.Load() {
 		count(bytes)
 	}
 }
 
-// Evict is [Read] for any number of bytes.
+// Evict takes the pages of all mapped files out of the process's resident memory.
+// They stay in the system's cache, and come back if they are read again.
 func Evict() { Read(evictionBytes) }
 
 func count(bytes int) {
@@ -49,12 +48,12 @@ func register(data []byte) {
 		open.mappings = map[*byte][]byte{}
 	}
 	open.mappings[&data[0]] = data
-	open.any.Store(true)
+	open.exist.Store(true)
 }
 
 func unregister(data []byte) {
 	open.Lock()
 	defer open.Unlock()
 	delete(open.mappings, &data[0])
-	open.any.Store(len(open.mappings) > 0)
+	open.exist.Store(len(open.mappings) > 0)
 }

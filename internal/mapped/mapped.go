@@ -16,10 +16,10 @@ import (
 // bytes, never write them, and defer [Files.Close], after which nothing may refer to them.
 type Files struct {
 	mappings     [][]byte
-	panicOnFault bool // as the goroutine had it
+	panicOnFault bool // the goroutine's setting before the first mapping
 }
 
-// minBytes keeps a model of many files far from the system's limit on mappings.
+// Files under minBytes are read, so that a model of many stays far from the system's limit on mappings.
 const minBytes = 1 << 20
 
 // Contents returns the first size bytes of a file, of which head has been read.
@@ -56,7 +56,8 @@ func (m *Files) Close(err *error) {
 		unregister(data)
 		unmap(data)
 	}
-	if m.mappings = nil; isOurs {
+	m.mappings = nil
+	if isOurs {
 		*err = errCutShort
 	} else if r != nil {
 		panic(r)

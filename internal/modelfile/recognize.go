@@ -1,5 +1,5 @@
 // Package modelfile holds what the loaders share: opening a file, recognising
-// what people mistake for a model, and the precision of its numbers.
+// what people mistake for a model, and decoding its floats.
 package modelfile
 
 import (

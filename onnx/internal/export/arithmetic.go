@@ -32,7 +32,7 @@ func applyKind[T dot.Float]() kind[T] {
 				inputs = append(inputs, w.number(float64(p)))
 			}
 		}
-		return x.then(w.callWith(f.Name, inputs, attributes...))
+		return x.sameShapeAs(w.callWith(f.Name, inputs, attributes...))
 	}}
 	for _, f := range graph.Functions[1:] { // The identity is never a node.
 		header := strings.Join([]string{"x", "a", "b"}[:1+len(f.Defaults)], ", ")
@@ -58,7 +58,7 @@ func standardizeKind[T dot.Float]() kind[T] {
 	return kind[T]{
 		func(w *writer[T], n *graph.Node, in []value) value {
 			x := w.cut(in[0], n.Group)
-			return x.then(w.call("standardize", x.name, w.number(n.Epsilon)))
+			return x.sameShapeAs(w.call("standardize", x.name, w.number(n.Epsilon)))
 		},
 		[]form[T]{{
 			"standardize(x, epsilon) = d = Sub(x, ReduceMean(x, [-1])); Div(d, Sqrt(Add(ReduceMean(Mul(d, d), [-1]), epsilon)))",
@@ -85,7 +85,7 @@ func combineKind[T dot.Float]() kind[T] {
 			name = "integer_" + name
 		}
 		operands, y := w.broadcast(in, n.Width)
-		return y.then(w.call(name, operands...))
+		return y.sameShapeAs(w.call(name, operands...))
 	}}
 	add := func(op graph.Operator, name string, f graph.Formula, types ...graph.Type) {
 		k.forms = append(k.forms, form[T]{fmt.Sprintf("%s(x, z) = %s", name, f), func(c *call[T]) tensor {
@@ -116,20 +116,13 @@ func selectKind[T dot.Float]() kind[T] {
 	return kind[T]{
 		func(w *writer[T], n *graph.Node, in []value) value {
 			operands, y := w.broadcast(in, n.Width)
-			return y.then(w.call(either(n.Type == graph.Float, "select_or_nan", "select"), operands...))
+			return y.sameShapeAs(w.call(either(n.Type == graph.Float, "select_or_nan", "select"), operands...))
 		},
 		[]form[T]{
 			{"select(c, x, z) = Where(Cast(c, to=BOOL), x, z)", read(false)},
 			{"select_or_nan(c, x, z) = Where(IsNaN(c), c, Where(Cast(c, to=BOOL), x, z))", read(true)},
 		},
 	}
-}
-
-func either(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
 }
 
 // reductionName is that of a reduction's form. Two of them are spelled otherwise for integers.
@@ -161,10 +154,10 @@ func reduceKind[T dot.Float]() kind[T] {
 			name := reductionName(n.Reduction, n.Type)
 			if n.Stride == 1 {
 				x := w.cut(in[0], n.Group)
-				return x.as(w.call(name, x.name, w.list(x.lastAxis())), withLast(x.dims, 1)...)
+				return x.reshapedAs(w.call(name, x.name, w.list(x.lastAxis())), withLast(x.dims, 1)...)
 			}
 			x := w.view(in[0], n.Width/n.Stride, n.Group, n.Stride)
-			return x.as(w.call(name, x.name, w.list(x.lastAxis()-1)), n.Width/n.Stride, 1, n.Stride)
+			return x.reshapedAs(w.call(name, x.name, w.list(x.lastAxis()-1)), n.Width/n.Stride, 1, n.Stride)
 		},
 		[]form[T]{
 			{"sum(x, axis) = ReduceSum(x, axis)", read(graph.Sum, graph.Float, graph.Int)},
@@ -177,9 +170,6 @@ func reduceKind[T dot.Float]() kind[T] {
 	}
 }
 
-// withLast returns dims with another length for the last axis.
-func withLast(dims []int, size int) []int { return append(slices.Clone(dims[:len(dims)-1]), size) }
-
 func convertKind[T dot.Float]() kind[T] {
 	read := func(from, to graph.Type) func(c *call[T]) tensor {
 		return func(c *call[T]) tensor {
@@ -190,7 +180,7 @@ func convertKind[T dot.Float]() kind[T] {
 	}
 	return kind[T]{
 		func(w *writer[T], n *graph.Node, in []value) value {
-			return in[0].then(w.call(either(n.Type == graph.Int, "to_integers", "to_floats"), in[0].name))
+			return in[0].sameShapeAs(w.call(either(n.Type == graph.Int, "to_integers", "to_floats"), in[0].name))
 		},
 		[]form[T]{
 			{"to_integers(x) = Cast(x, to=INT64)", read(graph.Float, graph.Int)},
@@ -218,10 +208,10 @@ func matMulKind[T dot.Float]() kind[T] {
 			count := n.Width / (p.M * p.N)
 			x := w.view(in[0], count, p.M, p.K)
 			if !p.Transposed {
-				return x.as(w.call("matmul", x.name, w.view(in[1], count, p.K, p.N).name), count, p.M, p.N)
+				return x.reshapedAs(w.call("matmul", x.name, w.view(in[1], count, p.K, p.N).name), count, p.M, p.N)
 			}
 			operands := []string{x.name, w.view(in[1], count, p.N, p.K).name}
-			return x.as(w.callWith("matmul_transposed", operands, ir.Ints("perm", swappingLast(x.rank+3)...)), count, p.M, p.N)
+			return x.reshapedAs(w.callWith("matmul_transposed", operands, ir.Ints("perm", swappingLast(x.rank+3)...)), count, p.M, p.N)
 		},
 		[]form[T]{
 			{"matmul(x, z) = MatMul(x, z)", read(false)},
@@ -229,16 +219,4 @@ func matMulKind[T dot.Float]() kind[T] {
 			{"matmul_transposed(x, z) = t = Transpose(z, perm=@); MatMul(x, Reshape(t, Shape(t), allowzero=1))", read(true)},
 		},
 	}
-}
-
-// swappingLast returns the permutation of so many axes that exchanges the last two.
-func swappingLast(rank int) []int64 { return int64s(append(upTo(rank-2), rank-1, rank-2)...) }
-
-// upTo returns 0, 1, … count-1.
-func upTo(count int) []int {
-	list := make([]int, count)
-	for i := range list {
-		list[i] = i
-	}
-	return list
 }

@@ -5,15 +5,15 @@ import (
 	"github.com/fastforward/fastforward/internal/graph"
 )
 
-// Both products see a row as [shared, each, size]: where one operand has fewer
-// heads, each is 1 for it, and ONNX broadcasts it over a run of the other's.
+// Both products see a step as [shared, each, size], so that ONNX broadcasts an operand that has
+// fewer heads. With 8 heads of queries and 2 of keys, these are [2, 4, size] and [2, 1, size].
 
 // withoutOneStep returns the result of a product. It drops the axis of one step that a value for each row was given.
 func (w *writer[T]) withoutOneStep(n *graph.Node, hasOneStep bool, name string, dims ...int) value {
 	if hasOneStep {
 		name = w.call("only_step", name)
 	}
-	return over(n.Domain, name, dims...)
+	return valueOver(n.Domain, name, dims...)
 }
 
 func scoresKind[T dot.Float]() kind[T] {
@@ -54,7 +54,7 @@ func mixKind[T dot.Float]() kind[T] {
 			return w.withoutOneStep(n, n.Domain.IsRow(), name, shared, weights.dims[1], n.Group)
 		},
 		[]form[T]{{definition, func(c *call[T]) tensor {
-			weights, v := c.held(0, computed, oneStep), c.steps(1, 3)
+			weights, v := c.ofOwnType(0, computed, oneStep), c.steps(1, 3)
 			require(weights.isWhole() && len(weights.dims) == 2 && weights.rank > 1 && (weights.stage == oneStep) == (weights.rank == 2))
 			require(v.domain == graph.Steps(weights.domain.Inner) && v.dims[0] == weights.dims[0] && v.dims[1] == 1)
 			y := c.wholeResult(c.Mix(weights.value, v.value, v.last()), weights.dims[0], weights.dims[1], v.last())

@@ -9,8 +9,8 @@ import (
 	"github.com/fastforward/fastforward/internal/graph"
 )
 
-// noteAxes lists the axes in the metadata. For an input that is a condition which
-// each call must meet. Any other length is computed by the file's operators.
+// noteAxes lists the axes in the metadata. That only says which lengths the inputs
+// may have: every other length is computed by the file's operators.
 func (w *writer[T]) noteAxes() {
 	for i, a := range w.g.Axes {
 		note := axisNote{text(a.Name), a.From, a.Plus, a.Stride, a.Cap, a.Least, a.Most}
@@ -68,7 +68,7 @@ func lengthForms[T dot.Float]() []form[T] {
 	}
 	return []form[T]{
 		{"length(x) = Shape(x, start=1, end=2)", func(c *call[T]) tensor {
-			x := c.at(0, computed)
+			x := c.operand(0, computed)
 			require(x.rank == 2)
 			return tensor{stage: length, length: graph.AxisInfo{From: []graph.Axis{x.domain.Inner}, Stride: 1}}
 		}},
@@ -93,7 +93,7 @@ func lengthForms[T dot.Float]() []form[T] {
 
 // formula returns an operand that is a length, or a stored number.
 func (c *call[T]) formula(i int) graph.AxisInfo {
-	if t := c.at(i, length, stored); t.stage == length {
+	if t := c.operand(i, length, stored); t.stage == length {
 		return t.length
 	}
 	return graph.AxisInfo{Plus: c.integer(i), Stride: 1}

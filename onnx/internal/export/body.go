@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fastforward/fastforward/internal/graph"
@@ -15,10 +14,9 @@ import (
 //
 //	centered(x, axes) = mean = ReduceMean(x, axes); Sub(x, mean)
 //
-// The last statement is the result. An input is a name, a call, a float such as
-// 0.5, an int64 such as #1, or a list of int64s such as [0 2 1]. An attribute is
-// an integer, a list, a word, a type such as INT64 or T, or @ for the caller's
-// attribute of the same name. A name in the header that is an attribute's value means @.
+// The last statement is the result. An input is a name, a call or a [literal]. An attribute is
+// a [setting], whose value may also be @ for the caller's attribute of the same name. In
+// "elu(x, a) = Elu(x, alpha=a)", a is no input either, and stands for the caller's alpha.
 func compile(definition string, float ir.Type) *ir.Function {
 	header, statements, _ := strings.Cut(definition, " = ")
 	name, parameters := graph.Formula(header).Split()
@@ -38,13 +36,14 @@ func isPlain(f *ir.Function) bool {
 	return len(f.Nodes) == 1 && slices.Equal(f.Nodes[0].Inputs, f.Inputs) && f.Name[0] >= 'a'
 }
 
+// A body is a function that is being compiled.
 type body struct {
 	ir.Function
 	float     ir.Type
 	replacing []string // the operators whose float64 spellings are being added
 }
 
-// statements returns the tensor of the last. Names leads from a name, or from an expression that has been added, to its tensor.
+// statements adds them, and returns the tensor of the last. Names has the tensor of each name and of each expression so far.
 func (b *body) statements(source string, names map[string]string) (result string) {
 	for statement := range strings.SplitSeq(source, ";") {
 		targets, expression, isAssignment := strings.Cut(strings.TrimSpace(statement), " = ")
@@ -65,93 +64,50 @@ func (b *body) statements(source string, names map[string]string) (result string
 }
 
 func (b *body) expression(f graph.Formula, names map[string]string) string {
-	if names[string(f)] == "" {
-		if op, arguments := f.Split(); arguments == nil {
-			names[string(f)] = b.add("Constant", nil, ir.TensorAttribute("value", b.literal(op)))
-		} else {
-			names[string(f)] = b.operator(op, arguments, names)
-		}
+	if names[string(f)] != "" {
+		return names[string(f)]
+	}
+	op, operands, settings := parseCall(f)
+	if operands != nil {
+		names[string(f)] = b.operator(op, operands, settings, names)
+	} else if t := literal(op, b.float); t != nil {
+		names[string(f)] = b.add("Constant", nil, ir.TensorAttribute("value", t))
+	} else {
+		panic("export: a body uses the unknown name " + op)
 	}
 	return names[string(f)]
 }
 
-func (b *body) operator(op string, arguments []graph.Formula, names map[string]string) string {
+func (b *body) operator(op string, operands []graph.Formula, settings []setting, names map[string]string) string {
 	var inputs []string
-	var labelled [][2]string
-	for _, argument := range arguments {
-		if label, setting, found := strings.Cut(string(argument), "="); found && !strings.Contains(label, "(") {
-			labelled = append(labelled, [2]string{label, setting})
-		} else {
-			inputs = append(inputs, b.expression(argument, names))
-		}
+	for _, operand := range operands {
+		inputs = append(inputs, b.expression(operand, names))
 	}
-	if result, ok := b.inFloat64(op, inputs, labelled, names); ok {
+	if result, ok := b.inFloat64(op, inputs, settings, names); ok {
 		return result
 	}
 	var attributes []ir.Attribute
-	for _, a := range labelled {
-		attributes = append(attributes, b.attribute(a[0], a[1]))
+	for _, s := range settings {
+		attributes = append(attributes, b.attribute(s))
 	}
 	return b.add(op, inputs, attributes...)
 }
 
 func (b *body) add(op string, inputs []string, attributes ...ir.Attribute) string {
 	n := ir.Node{Op: op, Inputs: inputs, Outputs: []string{fmt.Sprint("t", len(b.Nodes))}, Attributes: attributes}
-	if op == "LabelEncoder" || op == "ArrayFeatureExtractor" || op == "Binarizer" {
+	if isML(op) {
 		n.Domain, b.Opsets[mlDomain] = mlDomain, mlOpset
 	}
 	b.Nodes = append(b.Nodes, n)
 	return n.Outputs[0]
 }
 
-func (b *body) literal(source string) *ir.Tensor {
-	switch source[0] {
-	case '[':
-		list := integersIn(source)
-		return ir.IntTensor(ir.Int64, int64s(len(list)), list...)
-	case '#':
-		return ir.IntTensor(ir.Int64, nil, integersIn(source)...)
+func (b *body) attribute(s setting) ir.Attribute {
+	if i := slices.Index(b.Inputs, s.value); i >= 0 {
+		b.Inputs = slices.Delete(b.Inputs, i, i+1)
+	} else if s.value != "@" {
+		return s.attribute(b.float)
 	}
-	number, err := strconv.ParseFloat(source, 64)
-	if err != nil {
-		panic("export: a body uses the unknown name " + source)
-	}
-	return ir.FloatTensor(b.float, nil, number)
-}
-
-func integersIn(source string) (list []int64) {
-	for word := range strings.FieldsSeq(strings.Trim(source, "#[]")) {
-		n, err := strconv.ParseInt(word, 10, 64)
-		if err != nil {
-			return nil
-		}
-		list = append(list, n)
-	}
-	return list
-}
-
-// referenceKinds are the kinds of the attributes that a body may take from its caller, unless they are lists of integers.
-var referenceKinds = map[string]ir.Kind{
-	"alpha": ir.KindFloat, "beta": ir.KindFloat, "threshold": ir.KindFloat, "body": ir.KindGraph, "num_scan_inputs": ir.KindInt, "axis": ir.KindInt,
-	"keys_tensor": ir.KindTensor, "values_tensor": ir.KindTensor, "default_tensor": ir.KindTensor,
-}
-
-func (b *body) attribute(label, setting string) ir.Attribute {
-	if i := slices.Index(b.Inputs, setting); i >= 0 {
-		b.Inputs, setting = slices.Delete(b.Inputs, i, i+1), "@"
-	}
-	switch t, isType := ir.TypeNamed(setting); {
-	case setting == "@":
-		b.Attributes = append(b.Attributes, label)
-		return ir.Attribute{Name: label, Kind: cmp.Or(referenceKinds[label], ir.KindInts), Reference: label}
-	case setting == "T":
-		return ir.Int(label, int64(b.float))
-	case isType:
-		return ir.Int(label, int64(t))
-	case setting[0] == '[':
-		return ir.Ints(label, integersIn(setting)...)
-	case integersIn(setting) != nil:
-		return ir.Int(label, integersIn(setting)[0])
-	}
-	return ir.Text(label, setting)
+	b.Attributes = append(b.Attributes, s.label)
+	return ir.Attribute{Name: s.label, Kind: cmp.Or(attributeKinds[s.label], ir.KindInts), Reference: s.label}
 }

@@ -18,14 +18,14 @@ type builder[T dot.Float] struct {
 	fields    []graph.Type // of the inputs
 }
 
-// spend bounds the work that is done before the whole graph can be measured.
+// spend takes memory for some elements from the allowance. It bounds the work that is done before [expansion] can measure the whole graph.
 func (b *builder[T]) spend(elements int64) {
 	b.allowance -= elements * elementBytes
 	require(b.allowance >= 0)
 }
 
-// sound requires that the graph has accepted all that was added.
-func (b *builder[T]) sound(v graph.Value) graph.Value {
+// accepted requires that the graph has accepted all that was added.
+func (b *builder[T]) accepted(v graph.Value) graph.Value {
 	require(b.Err() == nil)
 	return v
 }
@@ -44,12 +44,13 @@ func (b *builder[T]) fieldType(elem ir.Type) graph.Type {
 // input adds an input of the type that the file declares.
 func (b *builder[T]) input(declared ir.ValueInfo, note fieldNote, width int) graph.Value {
 	t := b.fieldType(declared.Type)
-	if b.fields = append(b.fields, t); note.AsFloat {
+	b.fields = append(b.fields, t)
+	if note.AsFloat {
 		require(t == graph.Int)
 		b.castsIntegers()
 		t = graph.Float
 	}
-	return b.sound(b.InputSteps(fieldName(declared.Name, note.Name), t, width, note.Axis, max(note.Runs, 1)))
+	return b.accepted(b.InputSteps(fieldName(declared.Name, note.Name), t, width, note.Axis, max(note.Runs, 1)))
 }
 
 func (b *builder[T]) finish(outputs []graph.Output, c graph.Classifier) *graph.Graph[T] {
@@ -61,8 +62,8 @@ func (b *builder[T]) finish(outputs []graph.Output, c graph.Classifier) *graph.G
 	return g
 }
 
-// shaped returns a parameter that lacks only the elements of t.
-func shaped[T dot.Float](t *ir.Tensor, note parameterNote) graph.Parameter[T] {
+// emptyParameter returns a parameter that lacks only the elements of t.
+func emptyParameter[T dot.Float](t *ir.Tensor, note parameterNote) graph.Parameter[T] {
 	count := int(t.Elements())
 	require(note.Rows > 0 && count > 0 && count%note.Rows == 0)
 	return graph.Parameter[T]{Name: string(note.Name), Role: graph.Role(indexOf(roleNames, note.Role)), Rows: note.Rows, Columns: count / note.Rows}
@@ -70,7 +71,7 @@ func shaped[T dot.Float](t *ir.Tensor, note parameterNote) graph.Parameter[T] {
 
 // parameter adds a tensor of floats, int64s or strings.
 func (b *builder[T]) parameter(t *ir.Tensor, note parameterNote) int {
-	p := shaped[T](t, note)
+	p := emptyParameter[T](t, note)
 	switch {
 	case t.Type == ir.String:
 		return b.Texts(p.Columns, t.Strings...)
@@ -80,17 +81,18 @@ func (b *builder[T]) parameter(t *ir.Tensor, note parameterNote) int {
 	case p.Role != graph.Literal: // A network copies its weights, but may keep categories as they are.
 		p.Floats = ir.View[T](t.Type, t.Data)
 	}
-	if require(t.Type == b.float); p.Floats == nil {
+	require(t.Type == b.float)
+	if p.Floats == nil {
 		p.Floats = floats[T](t)
 	}
 	return b.Parameter(p)
 }
 
-// levels are the tensors of a matrix of integers. Only values is always there.
-type levels struct{ values, scales, zeroPoints, inputScales *ir.Tensor }
+// initializers are the tensors that hold one parameter. All but values are only for integers that stand for floats.
+type initializers struct{ values, scales, zeroPoints, inputScales *ir.Tensor }
 
 // integerWeights reads a matrix of so many outputs. The caller must check it for its layer.
-func (l levels) integerWeights(out int) *kernel.IntegerWeights {
+func (l initializers) integerWeights(out int) *kernel.IntegerWeights {
 	require(l.scales.Type == ir.Float32 && l.values.Elements()%int64(out) == 0)
 	w := &kernel.IntegerWeights{In: int(l.values.Elements()) / out, Out: out, Scales: floats[float32](l.scales)}
 	if l.values.Type != ir.Int16 {
@@ -98,7 +100,8 @@ func (l levels) integerWeights(out int) *kernel.IntegerWeights {
 	} else if w.Int16 = modelfile.View[int16](l.values.Data); w.Int16 == nil {
 		w.Int16 = integers[int16](l.values)
 	}
-	if require(l.zeroPoints != nil || l.values.Type != ir.Uint8); l.zeroPoints != nil {
+	require(l.zeroPoints != nil || l.values.Type != ir.Uint8)
+	if l.zeroPoints != nil {
 		require(l.zeroPoints.Type == l.values.Type && l.zeroPoints.Elements() == int64(out))
 		zeros := make([]int8, out)
 		if signedBytes(l.zeroPoints)(zeros); slices.ContainsFunc(zeros, func(zero int8) bool { return zero != 0 }) {
@@ -143,7 +146,7 @@ func roundedCopy[T dot.Float](p *graph.Parameter[T], q graph.Quantization, trans
 		in, out = out, in
 	}
 	weights := make([]float32, p.Size())
-	for i, v := range rowMajor(p) {
+	for i, v := range p.Numbers() {
 		weights[i] = float32(v)
 	}
 	return kernel.Quantize(q, weights, in, out, transposed)

@@ -17,8 +17,8 @@ type call[T dot.Float] struct {
 	results  int // how many the node has; only the last can be read
 }
 
-// at returns an operand that is at one of some stages.
-func (c *call[T]) at(i int, stages ...stage) tensor {
+// operand returns operand i, which must be at one of the stages.
+func (c *call[T]) operand(i int, stages ...stage) tensor {
 	require(i < len(c.node.Inputs))
 	c.operands = max(c.operands, i+1)
 	t := c.lookUp(c.node.Inputs[i])
@@ -26,21 +26,21 @@ func (c *call[T]) at(i int, stages ...stage) tensor {
 	return t
 }
 
-// held is at for a tensor that has the type of its value. A field or a list of indices may have another.
-func (c *call[T]) held(i int, stages ...stage) tensor {
-	t := c.at(i, stages...)
+// ofOwnType is operand for a tensor that has the type of its value. One that was cast for a field or for indices has another.
+func (c *call[T]) ofOwnType(i int, stages ...stage) tensor {
+	t := c.operand(i, stages...)
 	require(t.elem == elementTypes(c.float)[t.value.Type()])
 	return t
 }
 
 // in returns a computed operand with at least one axis after its frame.
 func (c *call[T]) in(i int) tensor {
-	t := c.held(i, computed)
+	t := c.ofOwnType(i, computed)
 	require(len(t.dims) > 0)
 	return t
 }
 
-// shaped is in for a number of axes.
+// shaped returns a computed operand with so many axes after its frame.
 func (c *call[T]) shaped(i, axes int) tensor {
 	t := c.in(i)
 	require(len(t.dims) == axes)
@@ -54,27 +54,9 @@ func (c *call[T]) whole(i, axes int) tensor {
 	return t
 }
 
-func (t tensor) isWhole() bool { return t.frame == frameOf(t.value.Domain()) }
-
-func (t tensor) last() int { return t.dims[len(t.dims)-1] }
-
-// leading returns all of dims but the last.
-func (t tensor) leading() []int { return slices.Clip(t.dims[:len(t.dims)-1]) }
-
-// matches reports whether two tensors differ at most in the length of their last axis.
-func (t tensor) matches(u tensor) bool {
-	return t.frame == u.frame && slices.Equal(t.leading(), u.leading())
-}
-
-// typed requires the type of a value.
-func (t tensor) typed(elements graph.Type) tensor {
-	require(t.value.Type() == elements)
-	return t
-}
-
 // constant returns an initializer, with the type and the number of axes that it must have.
 func (c *call[T]) constant(i int, elem ir.Type, axes int) *ir.Tensor {
-	t := c.at(i, stored)
+	t := c.operand(i, stored)
 	require(t.values.Type == elem && t.elem == elem && len(t.dims) == axes && len(t.values.Dims) == axes)
 	return t.values
 }
@@ -109,22 +91,11 @@ func (c *call[T]) hasList(name string, want ...int64) {
 
 // result returns the tensor of a value that has just been built, in a frame.
 func (r *reader[T]) result(f frame, v graph.Value, dims ...int) tensor {
-	require(hasProduct(dims, r.sound(v).Width()))
+	require(hasProduct(dims, r.accepted(v).Width()))
 	return tensor{frame: f, dims: dims, elem: elementTypes(r.float)[v.Type()], value: v}
 }
 
 // wholeResult is result in the frame of the value's own domain.
 func (r *reader[T]) wholeResult(v graph.Value, dims ...int) tensor {
 	return r.result(frameOf(v.Domain()), v, dims...)
-}
-
-// hasProduct reports whether dims are positive and multiply to count. It cannot overflow.
-func hasProduct(dims []int, count int) bool {
-	for _, d := range dims {
-		if d < 1 || count%d != 0 {
-			return false
-		}
-		count /= d
-	}
-	return count == 1
 }

@@ -30,17 +30,17 @@ func (w *writer[T]) gather(n *graph.Node, in []value) value {
 		for _, part := range in {
 			width += part.width()
 		}
-		x = x.as(w.call("concat", namesOf(in)...), width)
+		x = x.reshapedAs(w.call("concat", namesOf(in)...), width)
 	}
 	for i, column := range columns {
 		if column != columns[0]+i {
-			return x.as(w.call("gather", x.name, w.list(columns...)), n.Width)
+			return x.reshapedAs(w.call("gather", x.name, w.list(columns...)), n.Width)
 		}
 	}
 	if n.Width == x.width() {
 		return x
 	}
-	return x.as(w.call("slice", x.name, w.list(columns[0]), w.list(columns[0]+n.Width), w.list(-1)), n.Width)
+	return x.reshapedAs(w.call("slice", x.name, w.list(columns[0]), w.list(columns[0]+n.Width), w.list(-1)), n.Width)
 }
 
 func gatherKind[T dot.Float]() kind[T] {
@@ -86,9 +86,9 @@ func topKKind[T dot.Float]() kind[T] {
 		func(w *writer[T], n *graph.Node, in []value) value {
 			x := w.cut(in[0], n.Group)
 			if n.K == 1 {
-				return x.as(w.alongLast("best", x), withLast(x.dims, 2)...)
+				return x.reshapedAs(w.alongLast("best", x), withLast(x.dims, 2)...)
 			}
-			return x.as(w.call("top_k", x.name, w.list(n.K)), withLast(x.dims, 2*n.K)...)
+			return x.reshapedAs(w.call("top_k", x.name, w.list(n.K)), withLast(x.dims, 2*n.K)...)
 		},
 		[]form[T]{
 			{"best(x) = at = ArgMax(x, axis=@); best = GatherElements(x, at, axis=-1); " + both, func(c *call[T]) tensor {
@@ -115,7 +115,7 @@ func keepWinnerKind[T dot.Float]() kind[T] {
 	return kind[T]{
 		func(w *writer[T], _ *graph.Node, in []value) value {
 			in = w.alike(in)
-			return in[0].then(w.alongLast("keep_winner", in...))
+			return in[0].sameShapeAs(w.alongLast("keep_winner", in...))
 		},
 		[]form[T]{{definition, func(c *call[T]) tensor {
 			scores, raw := c.shaped(0, 1), c.in(1)

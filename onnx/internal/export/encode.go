@@ -26,7 +26,7 @@ func encodeKind[T dot.Float]() kind[T] {
 		func(w *writer[T], n *graph.Node, in []value) value {
 			keys := w.tensor(n.Parameter, w.g.Parameters[n.Parameter].Size())
 			keys.Name = w.note(n.Parameter, w.unique("categories"))
-			return in[0].then(w.callWith(either(n.Strict, "encode_strictly", "encode"), []string{in[0].name}, encoding(keys)...))
+			return in[0].sameShapeAs(w.callWith(either(n.Strict, "encode_strictly", "encode"), []string{in[0].name}, encoding(keys)...))
 		},
 		[]form[T]{
 			{"encode(x) = " + codes + "Cast(codes, to=T)", read(false)},

@@ -1,9 +1,17 @@
 // Package export writes a graph as standard ONNX, and reads such a file back to the same graph.
 //
-// Each node of a file is a [form]: one standard operator, or a call of a local
-// function whose body is made of them. [Restore] knows a form by its operator or
-// by the digest of its body, and builds what that computes. It never runs the
-// writer, and the file's metadata adds only what cannot change a result.
+// Each node of a file is a [form], which has a definition such as
+//
+//	matmul(x, z) = MatMul(x, z)
+//	linear_with_bias(x, weights, bias) = Add(MatMul(x, Transpose(weights, perm=[1 0])), bias)
+//
+// The first is written as the standard operator, and the second as a call of a local
+// function. [Restore] knows a form by its operator or by the digest of its body, and
+// builds what that computes. It never runs the writer, and the file's metadata adds
+// only what cannot change a result. Where a file has anything else, [require] ends the
+// attempt, and the file is lowered like any other.
+//
+// The files named format2 read what an earlier release wrote.
 package export
 
 import (
@@ -23,8 +31,8 @@ const (
 	ownDomain = "fastforward"
 )
 
-// Model writes g, whose parameters must be filled in. It returns an error if
-// the file would exceed a limit of the format or of the loader.
+// Model writes g, whose parameters must be as a network unpacks them: filled in, and
+// row after row. It returns an error if the file would exceed a limit of the format or of the loader.
 func Model[T dot.Float](g *graph.Graph[T]) (*ir.Model, error) {
 	w := newWriter(g)
 	if w.writeGraph(); w.err != nil {

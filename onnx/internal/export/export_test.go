@@ -85,10 +85,7 @@ func checkStacks[T dot.Float](t *testing.T) {
 	for _, f := range graph.Functions {
 		t.Run(f.Name, func(t *testing.T) {
 			n := stack[T](t, forward.Activation(graph.Named(f.Name)), []int{3, 5, 1, 2})
-			got, err := load[T](t, checkRoundTrip(t, n)).Layers()
-			if want, _ := n.Layers(); err != nil || !reflect.DeepEqual(got, want) {
-				t.Errorf("got layers %v, %v; want %v", got, err, want)
-			}
+			checkSameLayers(t, load[T](t, checkRoundTrip(t, n)), n)
 		})
 	}
 }

@@ -9,14 +9,14 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// A field is [batch, width]. One with open axes is [batch, runs, steps…, the rest],
-// without runs if there is one, and without the rest if that is one element.
+// A field is [batch, width]. One with open axes is [batch, runs, steps…, the rest], as in [batch, channels, samples].
+// The axis of runs is left out if there is only one, and so is the rest if it is one element.
 
 func fieldForms[T dot.Float]() []form[T] {
 	// These give a field, or a list of indices, its type. The value stays the same.
 	cast := func(to ir.Type) func(c *call[T]) tensor {
 		return func(c *call[T]) tensor {
-			x := c.held(0, computed, runsFirst)
+			x := c.ofOwnType(0, computed, runsFirst)
 			require(x.value.Type() != graph.Text)
 			x.elem = to
 			return x
@@ -26,13 +26,13 @@ func fieldForms[T dot.Float]() []form[T] {
 		{"AsInt64(x) = Cast(x, to=INT64)", cast(ir.Int64)},
 		{"as_bool(x) = Cast(x, to=BOOL)", cast(ir.Bool)},
 		{"InputAsFloat(x) = Cast(x, to=T)", func(c *call[T]) tensor {
-			x := c.at(0, computed, runsFirst)
+			x := c.operand(0, computed, runsFirst)
 			require(x.uncast)
 			x.elem, x.uncast = c.float, false
 			return x
 		}},
 		{"StepsFirst(x) = Transpose(x, perm=@)", func(c *call[T]) tensor {
-			x := c.at(0, runsFirst)
+			x := c.operand(0, runsFirst)
 			require(x.rank == 2)
 			c.hasList("perm", movingRuns(x.rank, len(x.dims))...)
 			x.stage = computed
@@ -56,7 +56,7 @@ func movingRuns(rank, dims int) []int64 {
 
 // moveRuns adds StepsFirst or RunsFirst.
 func (w *writer[T]) moveRuns(name string, v value) value {
-	return v.then(w.callWith(name, []string{v.name}, ir.Ints("perm", movingRuns(v.rank, len(v.dims))...)))
+	return v.sameShapeAs(w.callWith(name, []string{v.name}, ir.Ints("perm", movingRuns(v.rank, len(v.dims))...)))
 }
 
 // fieldDims returns the axes of a field, but for those of its frame.

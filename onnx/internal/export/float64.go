@@ -24,22 +24,22 @@ var withoutFloat64 = map[string]string{
 	"LeakyRelu":   "Where(Less(x, 0), Mul(x, alpha), x)",
 	"Mish":        "Mul(x, Tanh(Softplus(x)))",
 	"Selu":        "Mul(Where(Less(x, 0), Mul(Sub(Exp(x), 1), 1.6732632423543772), x), 1.0507009873554805)",
-	// It would fuse a sigmoid and a product into such an operator. Abs keeps the two apart.
+	// ONNX Runtime would fuse a sigmoid and a product into an operator that it has only for float32. Abs keeps the two apart.
 	"Sigmoid":  "Abs(Sigmoid(x))",
 	"Softplus": "Add(Relu(x), Log(Add(Exp(Neg(Abs(x))), 1)))",
 	"Softsign": "Div(x, Add(Abs(x), 1))",
 }
 
 // inFloat64 adds an operator in terms of others, if it must. Its attributes become inputs.
-func (b *body) inFloat64(op string, inputs []string, labelled [][2]string, names map[string]string) (result string, ok bool) {
+func (b *body) inFloat64(op string, inputs []string, settings []setting, names map[string]string) (result string, ok bool) {
 	spelling, lacks := withoutFloat64[op]
 	if !lacks || b.float != ir.Float64 || slices.Contains(b.replacing, op) {
 		return "", false
 	}
 	inner := map[string]string{"x": inputs[0]}
-	for _, a := range labelled {
-		if inner[a[0]] = names[a[1]]; inner[a[0]] == "" {
-			return "", false // the tanh form of Gelu, which it does have
+	for _, s := range settings {
+		if inner[s.label] = names[s.value]; inner[s.label] == "" {
+			return "", false // the tanh form of Gelu, which ONNX Runtime does have
 		}
 	}
 	b.replacing = append(b.replacing, op)

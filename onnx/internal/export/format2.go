@@ -65,16 +65,16 @@ type outlineReader[T dot.Float] struct {
 	*builder[T]
 	*terms
 	file       *ir.Model
-	parameters []levels
-	nodes      []spelled
+	parameters []initializers
+	nodes      []outlineValue
 }
 
-// A spelled is a node, and the matrix that holds it.
-type spelled struct {
+// An outlineValue is a node, and the term of the matrix that holds it.
+type outlineValue struct {
 	graph.Value
 	term     term
-	batched  bool // else it has one row, which serves all
-	neverNaN bool // so it has no guards for NaN
+	batched  bool // else it is a constant with one row, which ONNX broadcasts
+	neverNaN bool // so that format 2 wrote no operators to carry its NaNs
 }
 
 func readOutline[T dot.Float](b *builder[T], m *ir.Model, encoded []byte) *graph.Graph[T] {
@@ -121,21 +121,22 @@ func (r *outlineReader[T]) readParameters(list []outlineParameter) {
 	}
 	take := func(name string) *ir.Tensor {
 		t := tensors[name]
-		if delete(tensors, name); name == "" {
+		if name == "" {
 			return nil
 		}
+		delete(tensors, name) // No two parameters may have one tensor.
 		require(t != nil)
 		r.isParameter[t] = true
 		return t
 	}
 	for _, o := range list {
-		l := levels{take(o.Values), take(o.Scales), take(o.ZeroPoints), take(o.InputScales)}
+		l := initializers{take(o.Values), take(o.Scales), take(o.ZeroPoints), take(o.InputScales)}
 		require(l.values != nil && l.values.Type != ir.Uint8)
 		if r.parameters = append(r.parameters, l); l.scales == nil {
 			r.parameter(l.values, o.parameterNote)
 			continue
 		}
-		p := shaped[T](l.values, o.parameterNote)
+		p := emptyParameter[T](l.values, o.parameterNote)
 		p.Integer = l.integerWeights(p.Rows)
 		r.Parameter(p)
 	}
@@ -154,11 +155,11 @@ func (r *outlineReader[T]) decision(c graph.Classifier, scores term, t graph.Typ
 	return r.of("Cast(Binarizer(%v, threshold=%v), to=INT64)", scores, c.Threshold)
 }
 
-func (r *outlineReader[T]) node(n *outlineNode) spelled {
+func (r *outlineReader[T]) node(n *outlineNode) outlineValue {
 	for _, size := range []int{n.Group, n.Stride, n.K, n.M, n.N} {
 		require(size >= 0 && size <= graph.MaxWidth)
 	}
-	in := make([]spelled, len(n.Operands))
+	in := make([]outlineValue, len(n.Operands))
 	for i, operand := range n.Operands {
 		in[i] = element(r.nodes, operand)
 	}
@@ -171,18 +172,18 @@ func (r *outlineReader[T]) node(n *outlineNode) spelled {
 			in[i] = r.batch(in[i])
 		}
 	}
-	y := spelled{Value: v, batched: n.Kind == "input" || slices.ContainsFunc(in, func(x spelled) bool { return x.batched })}
+	y := outlineValue{Value: v, batched: n.Kind == "input" || slices.ContainsFunc(in, func(x outlineValue) bool { return x.batched })}
 	for i := 0; y.batched && i < len(in) && slices.Contains([]string{"gather", "pick", "scatter", "keep_winner"}, n.Kind); i++ {
 		in[i] = r.batch(in[i])
 	}
 	operator := either(n.Kind == "combine", string(n.Name), "")
 	y.neverNaN = v.Type() != graph.Float || n.Kind == "encode" || n.Kind == "convert" || strings.HasPrefix(operator, "is_") ||
-		(n.Kind == "gather" || comparisons2[operator] != "") && !slices.ContainsFunc(in, func(x spelled) bool { return !x.neverNaN })
+		(n.Kind == "gather" || format2Comparisons[operator] != "") && !slices.ContainsFunc(in, func(x outlineValue) bool { return !x.neverNaN })
 	y.term = r.spell(n, in, v)
 	return y
 }
 
-func (r *outlineReader[T]) build(n *outlineNode, operands []spelled) graph.Value {
+func (r *outlineReader[T]) build(n *outlineNode, operands []outlineValue) graph.Value {
 	in := func(i int) graph.Value { return element(operands, i).Value }
 	var v graph.Value
 	switch name := string(n.Name); n.Kind {
@@ -199,7 +200,7 @@ func (r *outlineReader[T]) build(n *outlineNode, operands []spelled) graph.Value
 		}
 		v = r.layer(in(0), l)
 	case "apply":
-		v = r.Apply(activation2(name), in(0), n.Group)
+		v = r.Apply(format2Activation(name), in(0), n.Group)
 	case "standardize":
 		v = r.Standardize(in(0), n.Group, T(n.Epsilon))
 	case "combine":
@@ -230,7 +231,7 @@ func (r *outlineReader[T]) build(n *outlineNode, operands []spelled) graph.Value
 		v = r.Pick(in(0), in(1), n.Group)
 	case "scatter":
 		if name == "" {
-			return r.sound(r.Scatter(in(0), in(1), in(2), n.Group))
+			return r.accepted(r.Scatter(in(0), in(1), in(2), n.Group))
 		}
 		v = r.ScatterWith(operatorNamed(name), in(0), in(1), in(2), n.Group)
 	case "keep_winner":
@@ -243,7 +244,7 @@ func (r *outlineReader[T]) build(n *outlineNode, operands []spelled) graph.Value
 func (r *outlineReader[T]) columns(n *outlineNode) (columns []int) {
 	for _, run := range n.Runs {
 		require(run[1] > 0 && run[1] <= graph.MaxWidth)
-		r.spend(int64(run[1]) / 2) // It is called twice.
+		r.spend(int64(run[1]) / 2) // It runs twice for a node: to build it, and to spell it.
 		for i := range run[1] {
 			columns = append(columns, run[0]+i)
 		}
@@ -257,8 +258,8 @@ func operatorNamed(name string) graph.Operator {
 	return graph.Operator(i)
 }
 
-// activation2 reads text such as "clip(0,6)".
-func activation2(source string) graph.Activation {
+// format2Activation reads text such as "clip(0,6)".
+func format2Activation(source string) graph.Activation {
 	name, arguments := graph.Formula(source).Split()
 	var parameters []float32
 	for _, argument := range arguments {
@@ -266,6 +267,6 @@ func activation2(source string) graph.Activation {
 		require(err == nil)
 		parameters = append(parameters, float32(p))
 	}
-	require(functions2[name] != "")
+	require(format2Functions[name] != "")
 	return graph.Named(name, parameters...)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-func (r *outlineReader[T]) dense(n *outlineNode, x spelled, v graph.Value) term {
+func (r *outlineReader[T]) dense(n *outlineNode, x outlineValue, v graph.Value) term {
 	p, node := &r.Parameters()[n.Parameters[0]], r.Node(v)
 	in, out, transB := p.Columns, p.Rows, 1
 	if n.Transposed {

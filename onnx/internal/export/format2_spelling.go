@@ -10,8 +10,8 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// functions2 spells the functions of $x, with the parameters $a and $b. What follows a bar is for float64.
-var functions2 = map[string]string{
+// format2Functions spells each function of $x, with the parameters $a and $b. What follows a bar is for float64.
+var format2Functions = map[string]string{
 	"sigmoid": "Sigmoid($x)", "tanh": "Tanh($x)", "relu": "Relu($x)", "softmax": "Softmax($x)", "log_softmax": "LogSoftmax($x)",
 	"exp": "Exp($x)", "log": "Log($x)", "sqrt": "Sqrt($x)", "abs": "Abs($x)", "neg": "Neg($x)", "erf": "Erf($x)",
 	"floor": "Floor($x)", "ceil": "Ceil($x)", "round": "Round($x)", "sin": "Sin($x)", "clip": "Clip($x, $a, $b)",
@@ -35,13 +35,13 @@ var functions2 = map[string]string{
 }
 
 var (
-	comparisons2 = map[string]string{"greater": "Greater", "greater_or_equal": "GreaterOrEqual", "equal": "Equal"}
-	operators2   = map[string]string{"add": "Add", "sub": "Sub", "mul": "Mul", "div": "Div", "min": "Min", "max": "Max", "pow": "Pow", "mod": "Mod"}
-	reductions2  = map[string]string{"sum": "ReduceSum", "mean": "ReduceMean", "largest": "ReduceMax", "product": "ReduceProd"}
+	format2Comparisons = map[string]string{"greater": "Greater", "greater_or_equal": "GreaterOrEqual", "equal": "Equal"}
+	format2Operators   = map[string]string{"add": "Add", "sub": "Sub", "mul": "Mul", "div": "Div", "min": "Min", "max": "Max", "pow": "Pow", "mod": "Mod"}
+	format2Reductions  = map[string]string{"sum": "ReduceSum", "mean": "ReduceMean", "largest": "ReduceMax", "product": "ReduceProd"}
 )
 
 // spell returns the term of a node, whose value v has been built from the operands.
-func (r *outlineReader[T]) spell(n *outlineNode, in []spelled, v graph.Value) term {
+func (r *outlineReader[T]) spell(n *outlineNode, in []outlineValue, v graph.Value) term {
 	width := v.Width()
 	groups := func() term { return r.regroup(in[0].term, in[0].Width(), n.Group) }
 	switch n.Kind {
@@ -58,14 +58,14 @@ func (r *outlineReader[T]) spell(n *outlineNode, in []spelled, v graph.Value) te
 	case "apply":
 		activation := r.Node(v).Activation
 		a, b := activation.Arguments()
-		spelling, inFloat64, differs := strings.Cut(functions2[activation.Function().Name], "|")
+		spelling, inFloat64, differs := strings.Cut(format2Functions[activation.Function().Name], "|")
 		names := strings.NewReplacer("$x", string(groups()), "$a", fmt.Sprint(float64(a)), "$b", fmt.Sprint(float64(b)))
 		return r.regroup(r.evaluate(graph.Formula(names.Replace(either(differs && r.float == ir.Float64, inFloat64, spelling))), n.Group), n.Group, width)
 	case "standardize":
 		centered := r.of("Sub(%[1]v, ReduceMean(%[1]v, [1]))", groups())
 		return r.regroup(r.of("Div(%[1]v, Sqrt(Add(ReduceMean(Mul(%[1]v, %[1]v), [1]), %v)))", centered, n.Epsilon), n.Group, width)
 	case "combine":
-		return r.of(combination2(string(n.Name), in[0].Type()), r.stretch(in[0], width), r.stretch(in[1], width))
+		return r.of(format2Combination(string(n.Name), in[0].Type()), r.stretch(in[0], width), r.stretch(in[1], width))
 	case "select":
 		condition := r.stretch(in[0], width)
 		chosen := r.of("Where(Cast(%v, to=BOOL), %v, %v)", condition, r.stretch(in[1], width), r.stretch(in[2], width))
@@ -113,37 +113,37 @@ func (r *outlineReader[T]) stored(t *ir.Tensor, dims ...int) term {
 }
 
 // batch returns v with a row for each row of the batch.
-func (r *outlineReader[T]) batch(v spelled) spelled {
+func (r *outlineReader[T]) batch(v outlineValue) outlineValue {
 	if !v.batched {
 		v.term, v.batched = r.of("Expand(%v, Concat(Shape(%v, end=1), [%d], axis=0))", v.term, r.named[element(r.file.Inputs, 0).Name], v.Width()), true
 	}
 	return v
 }
 
-func (s *terms) stretch(v spelled, width int) term {
+func (s *terms) stretch(v outlineValue, width int) term {
 	if v.Width() == 1 || v.Width() == width {
 		return v.term
 	}
 	return s.reshape(s.of("Expand(%v, [1 %d %d])", s.reshape(v.term, v.Width(), 1), v.Width(), width/v.Width()), width)
 }
 
-func combination2(name string, t graph.Type) string {
+func format2Combination(name string, t graph.Type) string {
 	plain, isPlain := strings.CutPrefix(name, "is_")
-	switch compared := "Cast(" + comparisons2[plain] + "(%[1]v, %[2]v), to=T)"; {
-	case comparisons2[plain] != "":
+	switch compared := "Cast(" + format2Comparisons[plain] + "(%[1]v, %[2]v), to=T)"; {
+	case format2Comparisons[plain] != "":
 		return either(isPlain || t == graph.Int, compared, "Where(Or(IsNaN(%[1]v), IsNaN(%[2]v)), Add(%[1]v, %[2]v), "+compared+")")
 	case name == "remainder":
 		return either(t == graph.Int, "Sub(%[1]v, Mul(Div(%[1]v, %[2]v), %[2]v))", "Mod(%v, %v, fmod=1)")
 	}
-	require(operators2[name] != "")
-	return operators2[name] + "(%v, %v)"
+	require(format2Operators[name] != "")
+	return format2Operators[name] + "(%v, %v)"
 }
 
 func (s *terms) keepingNaN(result, x term) term {
 	return s.of("Sub(%v, ReduceSum(Where(IsNaN(%[2]v), %[2]v, 0), [1]))", result, x)
 }
 
-func (s *terms) reduce(n *outlineNode, name string, x spelled, width int) term {
+func (s *terms) reduce(n *outlineNode, name string, x outlineValue, width int) term {
 	if x.Type() == graph.Int && name == "mean" {
 		return s.of("Div(%v, [%d])", s.reduce(n, "sum", x, width), n.Group)
 	}
@@ -151,15 +151,15 @@ func (s *terms) reduce(n *outlineNode, name string, x spelled, width int) term {
 	if n.Stride > 1 {
 		groups = s.reshape(x.term, n.Group, n.Stride)
 	}
-	require(reductions2[name] != "")
-	result := s.of("%s(%v, [1])", reductions2[name], groups)
+	require(format2Reductions[name] != "")
+	result := s.of("%s(%v, [1])", format2Reductions[name], groups)
 	if name == "largest" && !x.neverNaN {
 		result = s.keepingNaN(result, groups)
 	}
 	return s.regroup(result, 1, width)
 }
 
-func (s *terms) gather(in []spelled, columns []int) term {
+func (s *terms) gather(in []outlineValue, columns []int) term {
 	x, parts, width := in[0].term, []string{}, 0
 	for _, part := range in {
 		parts, width = append(parts, string(part.term)), width+part.Width()
@@ -178,8 +178,8 @@ func (s *terms) gather(in []spelled, columns []int) term {
 	return s.of("Slice(%v, [%d], [%d], [1])", x, columns[0], columns[0]+len(columns))
 }
 
-// indices returns positions as integers, in rows of the width, and any gaps that are subtracted from the result.
-func (s *terms) indices(at spelled, width int, result graph.Type) (indices, gaps term) {
+// indices returns positions as integers, in rows of the width. Gaps, if any, is NaN where a position is, and else 0.
+func (s *terms) indices(at outlineValue, width int, result graph.Type) (indices, gaps term) {
 	x := s.regroup(at.term, at.Width(), width)
 	if at.Type() == graph.Int {
 		return x, ""
@@ -190,7 +190,7 @@ func (s *terms) indices(at spelled, width int, result graph.Type) (indices, gaps
 	return s.of("Cast(%v, to=INT64)", x), gaps
 }
 
-// less subtracts a formula of the gaps, if there are any.
+// less subtracts formula(gaps) from x, unless there are no gaps.
 func (s *terms) less(x term, formula string, gaps term) term {
 	if gaps == "" {
 		return x
@@ -198,7 +198,7 @@ func (s *terms) less(x term, formula string, gaps term) term {
 	return s.of("Sub(%v, "+formula+")", x, gaps)
 }
 
-func (r *outlineReader[T]) lookUp(table int, ids spelled, v graph.Value) term {
+func (r *outlineReader[T]) lookUp(table int, ids outlineValue, v graph.Value) term {
 	p, t := &r.Parameters()[table], r.parameters[table].values
 	at, gaps := r.indices(ids, ids.Width(), v.Type())
 	if v.Type() == graph.Text && p.Columns > 1 {

@@ -3,9 +3,6 @@ package export
 import (
 	"fmt"
 	"math"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -15,12 +12,13 @@ import (
 // are one term, whatever a file calls them and wherever it has them.
 type term string
 
+// terms gives each expression its term.
 type terms struct {
 	floatType   ir.Type
-	known       map[string]term
+	known       map[string]term     // by the text of the expression
 	named       map[string]term     // the tensors of the file
 	isParameter map[*ir.Tensor]bool // these go by their names, and other constants by their contents
-	sigmoids    map[term]bool
+	sigmoids    map[term]bool       // in float64, a product reads each through an Abs
 }
 
 func newTerms(float ir.Type) *terms {
@@ -42,11 +40,18 @@ func (s *terms) list(values ...int) term {
 	return s.contents(ir.IntTensor(ir.Int64, int64s(len(values)), values...))
 }
 
-func (s *terms) operator(op string, inputs []term, attributes []string) term {
+func (s *terms) operator(op string, inputs []term, attributes []ir.Attribute) term {
 	if op == "Identity" && len(inputs) == 1 {
 		return inputs[0]
 	}
-	t := s.intern(fmt.Sprintf("%q %v %q", op, inputs, attributes))
+	var settings []string
+	for _, a := range attributes {
+		if a.Tensor != nil {
+			a.Strings = []string{string(s.contents(a.Tensor))}
+		}
+		settings = append(settings, fmt.Sprint(a.Name, a.Floats, a.Ints, a.Strings))
+	}
+	t := s.intern(fmt.Sprintf("%q %v %q", op, inputs, settings))
 	s.sigmoids[t] = op == "Sigmoid"
 	return t
 }
@@ -71,21 +76,13 @@ func (s *terms) readFile(g *ir.Graph) {
 		}
 	}
 	for _, n := range g.Nodes {
-		isML := slices.Contains([]string{"LabelEncoder", "ArrayFeatureExtractor", "Binarizer"}, n.Op)
-		require(n.Domain == either(isML, "ai.onnx.ml", "") && (len(n.Outputs) == 1 || len(n.Outputs) == 2))
+		require(n.Domain == either(isML(n.Op), mlDomain, "") && (len(n.Outputs) == 1 || len(n.Outputs) == 2))
 		var inputs []term
-		var attributes []string
 		for _, name := range n.Inputs {
 			require(s.named[name] != "")
 			inputs = append(inputs, s.named[name])
 		}
-		for _, a := range n.Attributes {
-			if a.Tensor != nil {
-				a.Strings = []string{string(s.contents(a.Tensor))}
-			}
-			attributes = append(attributes, fmt.Sprint(a.Name, a.Floats, a.Ints, a.Strings))
-		}
-		t := s.operator(n.Op, inputs, attributes)
+		t := s.operator(n.Op, inputs, n.Attributes)
 		if define(n.Outputs[0], t); len(n.Outputs) == 2 {
 			define(n.Outputs[1], s.second(t))
 		}
@@ -99,23 +96,19 @@ func (s *terms) of(formula string, values ...any) term {
 
 // evaluate needs the width of the rows only for a formula that has an Erf.
 func (s *terms) evaluate(f graph.Formula, width int) term {
-	op, arguments := f.Split()
-	switch number, err := strconv.ParseFloat(op, 64); {
-	case op[0] == '[':
-		return s.contents(ir.IntTensor(ir.Int64, int64s(len(integersIn(op))), integersIn(op)...))
-	case err == nil:
-		return s.contents(ir.FloatTensor(s.floatType, nil, number))
-	case arguments == nil:
+	op, operands, settings := parseCall(f)
+	if t := literal(op, s.floatType); t != nil {
+		return s.contents(t)
+	} else if operands == nil {
 		return term(op)
 	}
 	var inputs []term
-	var attributes []string
-	for _, argument := range arguments {
-		if name, setting, found := strings.Cut(string(argument), "="); found && !strings.Contains(name, "(") {
-			attributes = append(attributes, s.attribute(name, setting))
-		} else {
-			inputs = append(inputs, s.evaluate(argument, width))
-		}
+	var attributes []ir.Attribute
+	for _, operand := range operands {
+		inputs = append(inputs, s.evaluate(operand, width))
+	}
+	for _, setting := range settings {
+		attributes = append(attributes, setting.attribute(s.floatType))
 	}
 	if op == "Erf" && s.floatType == ir.Float64 {
 		return s.reshape(s.erf(s.reshape(inputs[0], 1)), width)
@@ -126,24 +119,6 @@ func (s *terms) evaluate(f graph.Formula, width int) term {
 		}
 	}
 	return s.operator(op, inputs, attributes)
-}
-
-func (s *terms) attribute(name, setting string) string {
-	var a ir.Attribute
-	number, _ := strconv.ParseFloat(setting, 64)
-	switch t, isType := ir.TypeNamed(setting); {
-	case name == "alpha" || name == "beta" || name == "threshold":
-		a.Floats = []float32{float32(number)}
-	case setting == "T":
-		a.Ints = []int64{int64(s.floatType)}
-	case isType:
-		a.Ints = []int64{int64(t)}
-	case integersIn(setting) != nil:
-		a.Ints = integersIn(setting)
-	default:
-		a.Strings = []string{setting}
-	}
-	return fmt.Sprint(name, a.Floats, a.Ints, a.Strings)
 }
 
 func (s *terms) erf(column term) term {

@@ -10,7 +10,7 @@ import (
 )
 
 // Positions may be floats. Where the result is too, a position that is NaN must give
-// NaN: the forms that end in _or_nan read position 0 instead, and subtract gaps.
+// NaN. The forms that end in _or_nan read position 0 instead, and subtract gaps, which is NaN there and else 0.
 const floatPositions = "at = Cast(Where(IsNaN(positions), 0, positions), to=INT64); gaps = Sub(positions, positions); "
 
 // indexed returns the form that reads positions for a result of a type, and its operand for them.
@@ -24,9 +24,9 @@ func (w *writer[T]) indexed(name string, at value, result graph.Type) (formName,
 	return name, w.call("AsInt64", at.name)
 }
 
-// positions returns that operand. A guard is only for floats, and floats always need it.
+// positions reads what indexed has written. The form must be one with _or_nan just if both the positions and the result are floats.
 func (c *call[T]) positions(i int, guarded bool, result graph.Type) tensor {
-	at := c.at(i, computed)
+	at := c.operand(i, computed)
 	require(len(at.dims) > 0 && !at.uncast && guarded == (result == graph.Float && at.value.Type() == graph.Float))
 	require(guarded && at.elem == c.float || !guarded && at.elem == ir.Int64)
 	return at
@@ -47,21 +47,21 @@ func lookupKind[T dot.Float]() kind[T] {
 		ids := c.positions(1, guarded, c.Parameters()[i].Type)
 		return c.result(ids.frame, c.Lookup(i, ids.value), append(slices.Clone(ids.dims), table.last())...)
 	}
-	ofMatrix := func(c *call[T], guarded bool) tensor { return read(c, c.at(0, stored), guarded) }
+	ofMatrix := func(c *call[T], guarded bool) tensor { return read(c, c.operand(0, stored), guarded) }
 	return kind[T]{
 		func(w *writer[T], n *graph.Node, in []value) value {
 			p, ids := &w.g.Parameters[n.Parameter], w.flat(in[0])
 			name, at := w.indexed("lookup", ids, n.Type)
 			if n.Type == graph.Text && p.Columns > 1 {
-				return ids.as(w.call("lookup_texts", w.parameter(n.Parameter, p.Size()), at, w.list(p.Columns)), ids.width(), p.Columns)
+				return ids.reshapedAs(w.call("lookup_texts", w.parameter(n.Parameter, p.Size()), at, w.list(p.Columns)), ids.width(), p.Columns)
 			}
-			return ids.as(w.call(name, w.parameter(n.Parameter, p.Rows, p.Columns), at), ids.width(), p.Columns)
+			return ids.reshapedAs(w.call(name, w.parameter(n.Parameter, p.Rows, p.Columns), at), ids.width(), p.Columns)
 		},
 		append(withGuard("lookup(table, at)", "Gather(table, at)", "Sub(y, Unsqueeze(gaps, [-1]))", ofMatrix), form[T]{
 			// Of each row of strings, ONNX Runtime gathers only the first. So this table has one axis.
 			"lookup_texts(table, at, columns) = Gather(table, Add(Mul(Unsqueeze(at, [-1]), columns), Range(#0, Squeeze(columns), #1)))",
 			func(c *call[T]) tensor {
-				table, columns := c.at(0, stored), c.integer(2)
+				table, columns := c.operand(0, stored), c.integer(2)
 				require(len(table.dims) == 1 && columns > 0 && table.last()%columns == 0)
 				table.dims = []int{table.last() / columns, columns}
 				return read(c, table, false)
@@ -84,7 +84,7 @@ func pickKind[T dot.Float]() kind[T] {
 		func(w *writer[T], n *graph.Node, in []value) value {
 			in = w.inRuns(in, n.Group)
 			name, at := w.indexed("pick", in[1], n.Type)
-			return in[1].then(w.call(name, in[0].name, at))
+			return in[1].sameShapeAs(w.call(name, in[0].name, at))
 		},
 		withGuard("pick(x, at)", "GatherElements(x, at, axis=-1)", "Sub(y, gaps)", func(c *call[T], guarded bool) tensor {
 			x := c.in(0)
@@ -99,7 +99,7 @@ func scatterKind[T dot.Float]() kind[T] {
 	k := kind[T]{write: func(w *writer[T], n *graph.Node, in []value) value {
 		in = w.inRuns(in, n.Group)
 		name, at := w.indexed(either(n.Accumulate, "scatter_"+graph.Operators[n.Operator].Name, "scatter"), in[1], n.Type)
-		return in[0].then(w.call(name, in[0].name, at, in[2].name))
+		return in[0].sameShapeAs(w.call(name, in[0].name, at, in[2].name))
 	}}
 	add := func(name, reduction string, build func(c *call[T], x, at, updates graph.Value, group int) graph.Value) {
 		scatter := "ScatterElements(x, at, updates, axis=-1" + reduction + ")"

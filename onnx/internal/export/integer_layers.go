@@ -16,7 +16,7 @@ import (
 func integerForms[T dot.Float]() []form[T] {
 	byRow := func(l graph.Layer) func(c *call[T]) tensor {
 		return func(c *call[T]) tensor {
-			x := c.held(0, computed, scaled)
+			x := c.ofOwnType(0, computed, scaled)
 			x.stage, x.layer = rounded, l
 			return x
 		}
@@ -33,7 +33,7 @@ func integerForms[T dot.Float]() []form[T] {
 		}
 	}
 	weights := func(c *call[T]) tensor {
-		t := c.at(0, stored)
+		t := c.operand(0, stored)
 		require(t.elem == t.values.Type && len(t.dims) == 2)
 		if t.stage, t.scales = dequantized, c.constant(1, ir.Float32, 1); len(c.node.Inputs) > 2 {
 			t.zeroPoints = c.constant(2, t.elem, 1)
@@ -42,8 +42,8 @@ func integerForms[T dot.Float]() []form[T] {
 	}
 	copyOf := func(transposed bool) func(c *call[T]) tensor {
 		return func(c *call[T]) tensor {
-			t := c.at(0, dequantized)
-			t.source, t.layer.Transposed = new(c.at(1, stored)), transposed
+			t := c.operand(0, dequantized)
+			t.source, t.layer.Transposed = new(c.operand(1, stored)), transposed
 			return t
 		}
 	}
@@ -109,7 +109,7 @@ func (w *writer[T]) integerOperands(n *graph.Node, x string) (rows, weights stri
 // storeIntegers writes the weights of a file's own scaling unsigned. ONNX Runtime
 // multiplies those exactly on any CPU, but lets signed ones saturate without VNNI.
 func (w *writer[T]) storeIntegers(n *graph.Node, m *kernel.IntegerWeights) *storedIntegers {
-	wish, dims := w.wishFor(n.Parameter), int64s(m.Out, m.In)
+	preferred, dims := w.preferredName(n.Parameter), int64s(m.Out, m.In)
 	var values *ir.Tensor
 	switch {
 	case m.Int16 != nil:
@@ -119,14 +119,14 @@ func (w *writer[T]) storeIntegers(n *graph.Node, m *kernel.IntegerWeights) *stor
 	default:
 		values = ir.IntTensor(ir.Int8, dims, m.Int8...)
 	}
-	t := &storedIntegers{operands: []string{w.initializer(wish, values), w.floats(wish+".scales", m.Scales)}}
+	t := &storedIntegers{operands: []string{w.initializer(preferred, values), w.floats(preferred+".scales", m.Scales)}}
 	if n.Scaling != nil {
 		zeros := make([]int8, m.Out)
 		copy(zeros, m.ZeroPoints)
-		t.operands = append(t.operands, w.initializer(wish+".zero_points", unsignedTensor(dims[:1], zeros)))
+		t.operands = append(t.operands, w.initializer(preferred+".zero_points", unsignedTensor(dims[:1], zeros)))
 	}
 	if m.InputScales != nil {
-		t.inputScales = w.floats(wish+".input_scales", m.InputScales)
+		t.inputScales = w.floats(preferred+".input_scales", m.InputScales)
 	}
 	return t
 }
@@ -155,8 +155,8 @@ func (r *reader[T]) integerLayer(x, weights tensor) graph.Layer {
 	weights.inputScales = x.inputScales
 	if weights.source == nil {
 		require(r.noteOf(weights.values).Rows == out)
-		l.Matrix = r.once(weights.levels, func() int {
-			p := shaped[T](weights.values, r.noteOf(weights.values))
+		l.Matrix = r.addOnce(weights.initializers, func() int {
+			p := emptyParameter[T](weights.values, r.noteOf(weights.values))
 			p.Integer = weights.integerWeights(out)
 			return r.Parameter(p)
 		})

@@ -25,20 +25,27 @@ type form[T dot.Float] struct {
 }
 
 // kinds lists every kind of node. Inputs are in fields.go, and a State is part of its Recur.
-func kinds[T dot.Float]() [graph.Kinds]kind[T] {
-	return [...]kind[T]{
-		graph.Constant: constantKind[T](), graph.Dense: denseKind[T](), graph.Apply: applyKind[T](),
-		graph.Standardize: standardizeKind[T](), graph.Combine: combineKind[T](), graph.Select: selectKind[T](),
-		graph.Reduce: reduceKind[T](), graph.Gather: gatherKind[T](), graph.Convert: convertKind[T](),
-		graph.Lookup: lookupKind[T](), graph.Encode: encodeKind[T](), graph.MatMul: matMulKind[T](),
-		graph.TopK: topKKind[T](), graph.Pick: pickKind[T](), graph.Scatter: scatterKind[T](),
-		graph.KeepWinner: keepWinnerKind[T](),
+func kinds[T dot.Float]() (list [graph.Kinds]kind[T]) {
+	// Direct calls would be inlined. Go 1.26 then numbers their closures otherwise in each
+	// package that instantiates this, and under -cover the linker takes one for another.
+	for i, newKind := range [graph.Kinds]func() kind[T]{
+		graph.Constant: constantKind[T], graph.Dense: denseKind[T], graph.Apply: applyKind[T],
+		graph.Standardize: standardizeKind[T], graph.Combine: combineKind[T], graph.Select: selectKind[T],
+		graph.Reduce: reduceKind[T], graph.Gather: gatherKind[T], graph.Convert: convertKind[T],
+		graph.Lookup: lookupKind[T], graph.Encode: encodeKind[T], graph.MatMul: matMulKind[T],
+		graph.TopK: topKKind[T], graph.Pick: pickKind[T], graph.Scatter: scatterKind[T],
+		graph.KeepWinner: keepWinnerKind[T],
 
-		graph.Positions: positionsKind[T](), graph.Spread: spreadKind[T](), graph.ReduceSteps: reduceStepsKind[T](),
-		graph.RunningSum: runningSumKind[T](), graph.TakeSteps: takeStepsKind[T](), graph.JoinSteps: joinStepsKind[T](),
-		graph.Window: windowKind[T](), graph.Regroup: regroupKind[T](), graph.Scores: scoresKind[T](),
-		graph.SoftmaxSteps: softmaxStepsKind[T](), graph.Mix: mixKind[T](), graph.Recur: recurKind[T](),
+		graph.Positions: positionsKind[T], graph.Spread: spreadKind[T], graph.ReduceSteps: reduceStepsKind[T],
+		graph.RunningSum: runningSumKind[T], graph.TakeSteps: takeStepsKind[T], graph.JoinSteps: joinStepsKind[T],
+		graph.Window: windowKind[T], graph.Regroup: regroupKind[T], graph.Scores: scoresKind[T],
+		graph.SoftmaxSteps: softmaxStepsKind[T], graph.Mix: mixKind[T], graph.Recur: recurKind[T],
+	} {
+		if newKind != nil {
+			list[i] = newKind()
+		}
 	}
+	return list
 }
 
 // allForms returns the forms of the kinds, and those that serve several, by name.

@@ -18,7 +18,7 @@ func labelForms[T dot.Float]() []form[T] {
 	}
 	return []form[T]{
 		{"label(scores, classes) = best = ArgMax(scores, axis=-1, keepdims=0); Reshape(ArrayFeatureExtractor(classes, best), Shape(best))", func(c *call[T]) tensor {
-			return decide(c, graph.Classifier{Classes: classNames(c.constant(1, c.at(1, stored).elem, 1))})
+			return decide(c, graph.Classifier{Classes: classNames(c.constant(1, c.operand(1, stored).elem, 1))})
 		}},
 		{"flags(scores) = Cast(Binarizer(scores, threshold=@), to=INT64)", func(c *call[T]) tensor {
 			return decide(c, graph.Classifier{Multilabel: true, Threshold: float64(c.attribute("threshold", ir.KindFloat).Floats[0])})

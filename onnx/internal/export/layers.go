@@ -8,7 +8,7 @@ import (
 func denseKind[T dot.Float]() kind[T] {
 	read := func(inMatrix, transposed bool) func(c *call[T]) tensor {
 		return func(c *call[T]) tensor {
-			x, weights := c.held(0, computed, rounded), c.at(1, stored, dequantized)
+			x, weights := c.ofOwnType(0, computed, rounded), c.operand(1, stored, dequantized)
 			require(len(x.dims) > 0 && (!inMatrix || x.rank+len(x.dims) == 2) && (x.stage == rounded) == (weights.stage == dequantized))
 			l := graph.Layer{Transposed: transposed}
 			if x.stage == rounded {
@@ -22,7 +22,7 @@ func denseKind[T dot.Float]() kind[T] {
 				in, out = out, in
 			}
 			if l.Bias = graph.None; len(c.node.Inputs) > 2 {
-				l.Bias = c.row(c.at(2, stored))
+				l.Bias = c.row(c.operand(2, stored))
 			}
 			require(x.last() == in)
 			return c.result(x.frame, c.layer(x.value, l), withLast(x.dims, out)...)
@@ -60,5 +60,5 @@ func (w *writer[T]) dense(n *graph.Node, in []value) value {
 	if x.rank+len(x.dims) == 2 {
 		name = either(transposed, "gemm_transposed", "gemm")
 	}
-	return x.as(w.call(name, operands...), withLast(x.dims, out)...)
+	return x.reshapedAs(w.call(name, operands...), withLast(x.dims, out)...)
 }

@@ -10,7 +10,8 @@ import (
 // validName is a name as ONNX needs it: in UTF-8, and not empty.
 func validName(name string) string { return cmp.Or(strings.ToValidUTF8(name, "_"), "unnamed") }
 
-// fieldName returns the name that a field had, if the file's name for it is what that had to become.
+// fieldName returns the name in the metadata if the file's was made from it, as "x_2" from "x".
+// Otherwise the field has been renamed, and it returns the file's.
 func fieldName(inFile string, noted text) string {
 	suffix, found := strings.CutPrefix(inFile, validName(string(noted)))
 	if _, err := strconv.Atoi(strings.TrimPrefix(suffix, "_")); found && (suffix == "" || suffix[0] == '_' && err == nil) {
@@ -43,4 +44,11 @@ func nodeName(inFile string) string {
 		return name
 	}
 	return inFile
+}
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
 }

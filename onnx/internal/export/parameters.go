@@ -23,7 +23,7 @@ func constantKind[T dot.Float]() kind[T] {
 			return value{name: w.call("identity", w.parameter(n.Parameter, n.Width)), dims: []int{n.Width}}
 		},
 		[]form[T]{{"identity(x) = Identity(x)", func(c *call[T]) tensor {
-			x := c.at(0, computed, runsFirst, label, stored)
+			x := c.operand(0, computed, runsFirst, label, stored)
 			if x.stage != stored {
 				return x
 			}
@@ -35,7 +35,7 @@ func constantKind[T dot.Float]() kind[T] {
 // parameterForms give the floats that a narrow table stands for.
 func parameterForms[T dot.Float]() []form[T] {
 	widened := func(c *call[T], ofIntegers bool) tensor {
-		t := c.at(0, stored)
+		t := c.operand(0, stored)
 		f, isNarrow := t.elem.TableFormat()
 		require(c.float == ir.Float32 && isNarrow && f.IsInteger() == ofIntegers && len(t.dims) == 2)
 		t.elem = c.float
@@ -67,7 +67,7 @@ func (w *writer[T]) nameLayers() {
 	}
 }
 
-func (w *writer[T]) wishFor(i int) string {
+func (w *writer[T]) preferredName(i int) string {
 	return cmp.Or(w.g.Parameters[i].Name, w.stored[i].inLayer, "parameter")
 }
 
@@ -82,7 +82,7 @@ func (w *writer[T]) note(i int, name string) string {
 func (w *writer[T]) parameter(i int, dims ...int) string {
 	s := &w.stored[i]
 	if s.name == "" {
-		s.value = s.as(w.note(i, w.initializer(w.wishFor(i), w.tensor(i, dims...))), dims...)
+		s.value = s.reshapedAs(w.note(i, w.initializer(w.preferredName(i), w.tensor(i, dims...))), dims...)
 	}
 	return w.view(s.value, dims...).name
 }
@@ -97,8 +97,8 @@ func (w *writer[T]) writeNarrowTables() {
 }
 
 func (w *writer[T]) narrowTable(i int) string {
-	p, wish := &w.g.Parameters[i], w.wishFor(i)
-	table := w.note(i, w.initializer(wish, &ir.Tensor{Type: ir.NarrowTypes[p.Narrow.Format], Dims: int64s(p.Rows, p.Columns), Data: p.Narrow.Data}))
+	p, preferred := &w.g.Parameters[i], w.preferredName(i)
+	table := w.note(i, w.initializer(preferred, &ir.Tensor{Type: ir.NarrowTypes[p.Narrow.Format], Dims: int64s(p.Rows, p.Columns), Data: p.Narrow.Data}))
 	if !p.Narrow.Format.IsInteger() {
 		return w.call("Widen", table)
 	}
@@ -106,11 +106,11 @@ func (w *writer[T]) narrowTable(i int) string {
 	for _, g := range p.Narrow.Grids {
 		scales, zeros = append(scales, g.Scale), append(zeros, g.Zero)
 	}
-	return w.call("widen_integers", table, w.floats(wish+".scales", scales), w.floats(wish+".zero_points", zeros))
+	return w.call("widen_integers", table, w.floats(preferred+".scales", scales), w.floats(preferred+".zero_points", zeros))
 }
 
-func (w *writer[T]) floats(wish string, list []float32) string {
-	return w.initializer(wish, ir.FloatTensor(w.float, int64s(len(list)), list...))
+func (w *writer[T]) floats(preferred string, list []float32) string {
+	return w.initializer(preferred, ir.FloatTensor(w.float, int64s(len(list)), list...))
 }
 
 func (w *writer[T]) tensor(i int, dims ...int) *ir.Tensor {
@@ -125,16 +125,7 @@ func (w *writer[T]) tensor(i int, dims ...int) *ir.Tensor {
 	case graph.Int:
 		return ir.IntTensor(ir.Int64, int64s(dims...), p.Ints...)
 	}
-	return ir.FloatTensor(w.float, int64s(dims...), rowMajor(p)...)
-}
-
-func rowMajor[T dot.Float](p *graph.Parameter[T]) []T {
-	if !p.ColumnMajor {
-		return p.Numbers()
-	}
-	turned := make([]T, p.Size())
-	graph.Transpose(turned, p.Numbers(), p.Columns)
-	return turned
+	return ir.FloatTensor(w.float, int64s(dims...), p.Numbers()...)
 }
 
 // noteOf returns what the metadata says about a tensor. Without that it would silently cease to be a weight.
@@ -144,8 +135,8 @@ func (r *reader[T]) noteOf(t *ir.Tensor) parameterNote {
 	return note
 }
 
-// once adds the parameter that some tensors hold, unless an earlier node has read the same.
-func (r *reader[T]) once(l levels, add func() int) int {
+// addOnce adds the parameter that some tensors hold, unless an earlier node has read the same.
+func (r *reader[T]) addOnce(l initializers, add func() int) int {
 	if _, known := r.parameters[l]; !known {
 		r.spend(l.values.Elements() / elementBytes) // Other scales make another parameter of the same bytes.
 		r.parameters[l] = add()
@@ -155,11 +146,11 @@ func (r *reader[T]) once(l levels, add func() int) int {
 }
 
 func (r *reader[T]) parameterOf(t tensor) int {
-	return r.once(t.levels, func() int {
+	return r.addOnce(t.initializers, func() int {
 		if t.elem == t.values.Type {
 			return r.parameter(t.values, r.noteOf(t.values))
 		}
-		p := shaped[T](t.values, r.noteOf(t.values))
+		p := emptyParameter[T](t.values, r.noteOf(t.values))
 		format, _ := t.values.Type.TableFormat()
 		p.Narrow = &kernel.Table{Format: format, Columns: p.Columns, Data: t.values.Data}
 		if t.scales != nil {

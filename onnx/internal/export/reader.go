@@ -18,7 +18,7 @@ type reader[T dot.Float] struct {
 	tensors    map[string]tensor
 	scope      *ir.Node     // the recurrence whose body is being read, if any
 	axes       []graph.Axis // for each of those in the metadata, from 1
-	parameters map[levels]int
+	parameters map[initializers]int
 }
 
 // A function is one that the file defines.
@@ -27,47 +27,10 @@ type function struct {
 	inputs int
 }
 
-// A tensor is what a name in the file stands for.
-type tensor struct {
-	stage stage
-	frame
-	dims  []int // the axes after those of the frame
-	elem  ir.Type
-	value graph.Value
-	scope *ir.Node
-	// uncast marks an input that the network holds as floats. Nothing may read it before its Cast.
-	uncast bool
-
-	levels                 // if stored, dequantized or rounded
-	source  *tensor        // the floats that dequantized weights are a copy of
-	layer   graph.Layer    // the arithmetic that it is rounded for
-	length  graph.AxisInfo // its formula
-	label   *graph.Classifier
-	padding padding
-}
-
-// A stage tells how a tensor relates to its value. Only certain forms read any but a computed one.
-type stage uint8
-
-const (
-	computed    stage = iota // it holds the value's elements in order
-	stretched                // it repeats each of them
-	runsFirst                // it has the first of dims ahead of the steps
-	oneStep                  // it has an axis of one step after the batch
-	toScan                   // it has the steps ahead of the batch, and perhaps padding
-	fromScan                 // the same, for the states of a recurrence
-	scaled                   // it has been multiplied by a layer's input scales
-	rounded                  // it has been rounded as an integer layer rounds
-	stored                   // it has no value: it is an initializer, or a table's floats
-	dequantized              // it is the floats that a layer's integers stand for
-	length                   // it is the length of an axis
-	label                    // it is a classifier's decision about the value
-)
-
 func readForms[T dot.Float](b *builder[T], m *ir.Model, encoded []byte) *graph.Graph[T] {
 	r := &reader[T]{
 		builder: b, opsets: m.Opsets, forms: allForms[T](),
-		functions: map[string]function{}, tensors: map[string]tensor{}, parameters: map[levels]int{},
+		functions: map[string]function{}, tensors: map[string]tensor{}, parameters: map[initializers]int{},
 	}
 	require(json.Unmarshal(encoded, &r.notes) == nil)
 	for i := range m.Functions {
@@ -84,15 +47,6 @@ func readForms[T dot.Float](b *builder[T], m *ir.Model, encoded []byte) *graph.G
 	g := r.finish(r.readOutputs(m.Outputs))
 	r.restoreOrder(g)
 	return g
-}
-
-func storedTensor(t *ir.Tensor) tensor {
-	dims := make([]int, len(t.Dims))
-	for i, d := range t.Dims {
-		require(d > 0)
-		dims[i] = int(d)
-	}
-	return tensor{stage: stored, dims: dims, elem: t.Type, levels: levels{values: t}}
 }
 
 func (r *reader[T]) define(name string, t tensor) {

@@ -42,7 +42,7 @@ var formNames = sync.OnceValue(func() map[formKey]string {
 var floatWords = map[ir.Type]string{ir.Float32: "32", ir.Float64: "64"}
 
 // operatorKey is that of a standard operator, such as "Gemm/20 transB=1". Integers and
-// words choose what it does. Its other attributes, and a count, are left for its form to read.
+// words choose what it does. Its other attributes, and counts such as num_scan_inputs, are left for its form to read.
 func operatorKey(n *ir.Node, opsets map[string]int64) string {
 	words := []string{fmt.Sprint(url.QueryEscape(n.Domain+n.Op), "/", opsets[n.Domain])}
 	for _, a := range n.Attributes {

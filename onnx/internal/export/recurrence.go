@@ -21,7 +21,7 @@ func recurKind[T dot.Float]() kind[T] {
 			x.stage, x.padding = toScan, padding(i)
 			return x
 		}}, form[T]{"FromScan" + p.name + "(states) = x = Transpose(states, perm=[1 0 2]); " + p.remove, func(c *call[T]) tensor {
-			x := c.at(0, fromScan)
+			x := c.operand(0, fromScan)
 			require(x.padding == padding(i))
 			return c.wholeResult(x.value, x.dims...)
 		}})
@@ -130,11 +130,11 @@ func (w *writer[T]) recur(n *graph.Node, _ []value) value {
 	attributes := append(scanning(len(operands)-1, n.Reverse), ir.Attribute{Name: "body", Kind: ir.KindGraph, Graph: &body})
 	states := w.callWith("recur", namesOf(operands), attributes...)
 	w.Nodes[len(w.Nodes)-1].Outputs = []string{w.unique("last_state"), states}
-	return over(n.Domain, w.call("FromScan"+pad, states), n.Width)
+	return valueOver(n.Domain, w.call("FromScan"+pad, states), n.Width)
 }
 
 func (c *call[T]) recur() tensor {
-	body, initial, first := c.attribute("body", ir.KindGraph).Graph, c.whole(0, 1), c.at(1, toScan)
+	body, initial, first := c.attribute("body", ir.KindGraph).Graph, c.whole(0, 1), c.operand(1, toScan)
 	reverse := slices.Equal(c.attribute("scan_output_directions", ir.KindInts).Ints, []int64{1})
 	for _, want := range scanning(len(c.node.Inputs)-1, reverse) {
 		require(slices.Equal(c.attribute(want.Name, want.Kind).Ints, want.Ints))
@@ -144,7 +144,7 @@ func (c *call[T]) recur() tensor {
 	step := frame{1, first.domain}
 	inputs := []tensor{c.result(step, c.State(initial.value, first.domain.Inner), initial.dims...)}
 	for i := 1; i < len(c.node.Inputs); i++ {
-		x := c.at(i, toScan)
+		x := c.operand(i, toScan)
 		require(x.frame == first.frame && x.padding == first.padding)
 		inputs = append(inputs, c.result(step, x.value, x.dims...))
 	}

@@ -14,7 +14,7 @@ func positionsKind[T dot.Float]() kind[T] {
 	const counted = "Range(#0, Squeeze(steps), #1)"
 	read := func(t graph.Type) func(c *call[T]) tensor {
 		return func(c *call[T]) tensor {
-			require(c.at(0, computed, runsFirst).rank > 0)
+			require(c.operand(0, computed, runsFirst).rank > 0)
 			return c.wholeResult(c.Positions(c.lengthOf(1), t), 1)
 		}
 	}
@@ -28,7 +28,7 @@ func positionsKind[T dot.Float]() kind[T] {
 }
 
 func (w *writer[T]) positions(a graph.Axis, t graph.Type) value {
-	return over(graph.Steps(a), w.call(either(t == graph.Int, "positions", "float_positions"), w.Inputs[0].Name, w.length(a)), 1)
+	return valueOver(graph.Steps(a), w.call(either(t == graph.Int, "positions", "float_positions"), w.Inputs[0].Name, w.length(a)), 1)
 }
 
 func spreadKind[T dot.Float]() kind[T] {
@@ -48,7 +48,7 @@ func spreadKind[T dot.Float]() kind[T] {
 			} else if d.IsPairs() {
 				x.name = w.call("spread_as_inner", x.name, w.length(d.Outer))
 			}
-			return over(d, x.name, n.Width)
+			return valueOver(d, x.name, n.Width)
 		},
 		[]form[T]{
 			{"spread_to_steps(x, steps) = Expand(Unsqueeze(x, [1]), Concat(steps, [1], axis=0))", func(c *call[T]) tensor {
@@ -72,19 +72,19 @@ func reduceStepsKind[T dot.Float]() kind[T] {
 		x := c.whole(0, 1)
 		return c.wholeResult(c.ReduceSteps(r, x.value), x.dims...)
 	})
-	const along = "Sub(" + lastAxis + ", [1]), keepdims=0)"
-	const sum, largest = "ReduceSum(x, " + along, "ReduceMax(x, " + along
+	const along = "Sub(" + lastAxis + ", [1]), keepdims=0" // the last axis but one
+	const sum, largest = "ReduceSum(x, " + along + ")", "ReduceMax(x, " + along + ")"
 	const count = "Max(Shape(x, start=-2, end=-1), #1)"
 	return kind[T]{
 		func(w *writer[T], n *graph.Node, in []value) value {
-			return over(n.Domain, w.call(reductionName(n.Reduction, n.Type)+"_of_steps", w.flat(in[0]).name), n.Width)
+			return valueOver(n.Domain, w.call(reductionName(n.Reduction, n.Type)+"_of_steps", w.flat(in[0]).name), n.Width)
 		},
 		[]form[T]{
 			{"sum_of_steps(x) = " + sum, read(graph.Sum, graph.Float, graph.Int)},
-			{"product_of_steps(x) = ReduceProd(x, " + along, read(graph.ProductOf, graph.Float, graph.Int)},
+			{"product_of_steps(x) = ReduceProd(x, " + along + ")", read(graph.ProductOf, graph.Float, graph.Int)},
 			{"mean_of_steps(x) = Div(" + sum + ", Cast(" + count + ", to=T))", read(graph.Mean, graph.Float)},
 			{"integer_mean_of_steps(x) = Div(" + sum + ", " + count + ")", read(graph.Mean, graph.Int)},
-			{"largest_of_steps(x) = Sub(" + largest + ", ReduceSum(Where(IsNaN(x), x, 0), " + along + ")", read(graph.Largest, graph.Float)},
+			{"largest_of_steps(x) = Sub(" + largest + ", ReduceSum(Where(IsNaN(x), x, 0), " + along + "))", read(graph.Largest, graph.Float)},
 			{"integer_largest_of_steps(x) = " + largest, read(graph.Largest, graph.Int)},
 		},
 	}
@@ -94,7 +94,7 @@ func reduceStepsKind[T dot.Float]() kind[T] {
 func alongSteps[T dot.Float](name, body string, build func(b *graph.Builder[T], x graph.Value) graph.Value) kind[T] {
 	return kind[T]{
 		func(w *writer[T], n *graph.Node, in []value) value {
-			return over(n.Domain, w.call(name, w.flat(in[0]).name), n.Width)
+			return valueOver(n.Domain, w.call(name, w.flat(in[0]).name), n.Width)
 		},
 		[]form[T]{{name + "(x) = " + body, func(c *call[T]) tensor {
 			x := c.whole(0, 1)
@@ -113,7 +113,7 @@ func takeStepsKind[T dot.Float]() kind[T] {
 		func(w *writer[T], n *graph.Node, in []value) value {
 			x, positions := w.flat(in[0]), w.flat(w.batched(in[1]))
 			name, at := w.indexed("take_steps", positions, n.Type)
-			return over(n.Domain, w.call(name, x.name, at), positions.width(), x.width())
+			return valueOver(n.Domain, w.call(name, x.name, at), positions.width(), x.width())
 		},
 		withGuard("take_steps(x, at)", taken, "Sub(y, Unsqueeze(gaps, [-1]))", func(c *call[T], guarded bool) tensor {
 			x := c.whole(0, 1)
@@ -126,7 +126,7 @@ func takeStepsKind[T dot.Float]() kind[T] {
 
 // steps returns an operand that has an axis of steps after the batch, though perhaps of one step alone.
 func (c *call[T]) steps(i, axes int) tensor {
-	x := c.held(i, computed, oneStep)
+	x := c.ofOwnType(i, computed, oneStep)
 	require(x.isWhole() && len(x.dims) == axes && (x.stage == oneStep) == (x.rank == 1) && x.rank < 3)
 	return x
 }
@@ -138,7 +138,7 @@ func joinStepsKind[T dot.Float]() kind[T] {
 			for i, v := range in {
 				parts[i] = w.asSteps(v, n.Width)
 			}
-			return over(n.Domain, w.call("join_steps", parts...), n.Width)
+			return valueOver(n.Domain, w.call("join_steps", parts...), n.Width)
 		},
 		[]form[T]{{"join_steps(parts) = Concat(parts, axis=1)", func(c *call[T]) tensor {
 			parts := make([]graph.Value, len(c.node.Inputs))
@@ -168,7 +168,7 @@ func windowKind[T dot.Float]() kind[T] {
 				fill = ir.IntTensor(ir.Int64, nil, int64(s.Fill))
 			}
 			plus := s.After - offsets[s.Size-1] - 1 + s.Stride
-			return over(n.Domain, w.call("window", x.name, w.list(offsets...), w.list(s.Stride), w.list(plus), w.constant(fill)), s.Size, x.width())
+			return valueOver(n.Domain, w.call("window", x.name, w.list(offsets...), w.list(s.Stride), w.list(plus), w.constant(fill)), s.Size, x.width())
 		},
 		[]form[T]{{definition, func(c *call[T]) tensor {
 			x, offsets, fill := c.whole(0, 1), c.list(1), c.constant(4, c.in(0).elem, 0)
@@ -197,17 +197,17 @@ func regroupKind[T dot.Float]() kind[T] {
 				if n.Group > 1 {
 					x = w.moveRuns("RunsFirst", w.view(x, n.Group, x.width()/n.Group))
 				}
-				return over(n.Domain, w.call("AsRow", x.name, w.list(0, n.Width)), n.Width)
+				return valueOver(n.Domain, w.call("AsRow", x.name, w.list(0, n.Width)), n.Width)
 			}
 			x, steps, rest := w.batched(in[0]), in[0].width()/n.Width, n.Width/n.Group
 			if n.Group == 1 {
-				return over(n.Domain, w.call("AsSteps", x.name, w.list(0, steps, rest)), rest)
+				return valueOver(n.Domain, w.call("AsSteps", x.name, w.list(0, steps, rest)), rest)
 			}
-			return w.moveRuns("StepsFirst", over(n.Domain, w.call("AsSteps", x.name, w.list(0, n.Group, steps, rest)), n.Group, rest))
+			return w.moveRuns("StepsFirst", valueOver(n.Domain, w.call("AsSteps", x.name, w.list(0, n.Group, steps, rest)), n.Group, rest))
 		},
 		[]form[T]{
 			{"AsRow(x, shape) = Reshape(x, shape)", func(c *call[T]) tensor {
-				x, runs := c.held(0, computed, runsFirst), 1
+				x, runs := c.ofOwnType(0, computed, runsFirst), 1
 				if x.stage == runsFirst {
 					runs = x.dims[0]
 				}

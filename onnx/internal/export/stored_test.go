@@ -37,6 +37,10 @@ func TestStoredFilesOpenWhole(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			file, err := os.ReadFile(path)
 			must(t, err)
+			// The lowering may give the same record, but it would lose the names and roles of the weights.
+			if m := decode(t, file); !strings.HasPrefix(name, "v1/") && restore[float32](m) == nil && restore[float64](m) == nil {
+				t.Error("the file is not restored")
+			}
 			var got string
 			if strings.HasSuffix(name, ".float64.onnx") {
 				got = record(t, load[float64](t, file))

@@ -11,7 +11,7 @@ import (
 func viewForms[T dot.Float]() []form[T] {
 	return []form[T]{
 		{"view(x, shape) = Reshape(x, shape)", func(c *call[T]) tensor {
-			x, shape := c.at(0, computed, stretched, stored), c.list(1)
+			x, shape := c.operand(0, computed, stretched, stored), c.list(1)
 			require(len(shape) >= x.rank && slices.Equal(shape[:x.rank], make([]int, x.rank)) && hasProduct(shape[x.rank:], product(x.dims)))
 			x.dims = shape[x.rank:]
 			return x
@@ -24,7 +24,7 @@ func viewForms[T dot.Float]() []form[T] {
 		}},
 		{"each_row(x, like) = Expand(x, Concat(Shape(like, end=1), [1], axis=0))", func(c *call[T]) tensor {
 			x := c.shaped(0, 1)
-			require(x.rank == 0 && c.at(1, computed, runsFirst).rank > 0)
+			require(x.rank == 0 && c.operand(1, computed, runsFirst).rank > 0)
 			x.frame = frameOf(graph.Domain{})
 			return x
 		}},
@@ -41,7 +41,7 @@ func viewForms[T dot.Float]() []form[T] {
 			return x
 		}},
 		{"only_step(x) = Squeeze(x, [1])", func(c *call[T]) tensor {
-			x := c.at(0, oneStep)
+			x := c.operand(0, oneStep)
 			x.stage = computed
 			return x
 		}},
@@ -53,7 +53,7 @@ func (w *writer[T]) view(v value, dims ...int) value {
 	if slices.Equal(v.dims, dims) {
 		return v
 	}
-	return v.as(w.call("view", v.name, w.list(append(make([]int, v.rank), dims...)...)), dims...)
+	return v.reshapedAs(w.call("view", v.name, w.list(append(make([]int, v.rank), dims...)...)), dims...)
 }
 
 // flat returns v with its row along one axis.
@@ -103,7 +103,7 @@ func (w *writer[T]) broadcast(in []value, width int) (names []string, result val
 	result = value{dims: []int{width}}
 	for _, v := range in {
 		if each := v.width(); each > 1 && each < width {
-			v = v.as(w.call("stretch", w.view(v, each, 1).name, w.list(width/each)), each, width/each)
+			v = v.reshapedAs(w.call("stretch", w.view(v, each, 1).name, w.list(width/each)), each, width/each)
 		}
 		if names = append(names, w.flat(v).name); v.rank > 0 {
 			result.frame = v.frame
@@ -118,7 +118,7 @@ func (c *call[T]) broadcast(count int) (values []graph.Value, result func(graph.
 	var f frame
 	width := 1
 	for i := range count {
-		t := c.held(i, computed, stretched)
+		t := c.ofOwnType(i, computed, stretched)
 		require(len(t.dims) == 1 && (t.rank == 0 || f.rank == 0 || t.frame == f) && (t.last() == 1 || width == 1 || t.last() == width))
 		if values, width = append(values, t.value), max(width, t.last()); t.rank > 0 {
 			f = t.frame

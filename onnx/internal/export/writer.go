@@ -19,69 +19,18 @@ type writer[T dot.Float] struct {
 	kinds  [graph.Kinds]kind[T]
 	forms  map[string]form[T]
 	values []value // of the nodes so far
-	inLoop []bool  // the nodes that wait for their Recur
+	inLoop []bool  // the nodes in the body of a recurrence, which their Recur writes
 	stored []storedParameter
 	names  nodeNames
 
 	functions map[string]*ir.Function // the forms that have been used
 	taken     map[string]int          // how often each name has been asked for
 	constants map[string]string       // from contents to names
-	along     map[graph.Axis]string   // a tensor whose second axis is that one
+	along     map[graph.Axis]string   // for each axis, a tensor of the shape [batch, that axis, …]
 	lengths   map[graph.Axis]string
 
 	operators, entries int // as the loader counts them, with the functions inlined
 	err                error
-}
-
-// A frame is the leading axes of a tensor: the batch, and those of a domain. A
-// constant has none, so it broadcasts. Within a recurrence there is only the batch.
-type frame struct {
-	rank   int
-	domain graph.Domain
-}
-
-func frameOf(d graph.Domain) frame {
-	switch {
-	case d.IsRow():
-		return frame{1, d}
-	case d.IsPairs():
-		return frame{3, d}
-	}
-	return frame{2, d}
-}
-
-// A value is the tensor that holds a node.
-type value struct {
-	name string
-	frame
-	dims     []int // the axes after those of the frame, which hold the node's row
-	elements graph.Type
-}
-
-func (v value) width() int { return product(v.dims) }
-
-func (v value) lastAxis() int { return v.rank + len(v.dims) - 1 }
-
-// as returns another tensor of the same frame and type.
-func (v value) as(name string, dims ...int) value {
-	v.name, v.dims = name, dims
-	return v
-}
-
-// then is as for a tensor that also has the same dims.
-func (v value) then(name string) value { return v.as(name, v.dims...) }
-
-// over returns a tensor with the whole frame of a domain.
-func over(d graph.Domain, name string, dims ...int) value {
-	return value{name: name, frame: frameOf(d), dims: dims}
-}
-
-func product(dims []int) int {
-	count := 1
-	for _, d := range dims {
-		count *= d
-	}
-	return count
 }
 
 func newWriter[T dot.Float](g *graph.Graph[T]) *writer[T] {
@@ -137,13 +86,13 @@ func elementTypes(float ir.Type) []ir.Type {
 	return []ir.Type{graph.Float: float, graph.Int: ir.Int64, graph.Bool: ir.Bool, graph.Text: ir.String}
 }
 
-// unique returns the wish if it is free and valid, and else a name like it.
-func (w *writer[T]) unique(wish string) string {
-	wish = validName(wish)
-	name := wish
+// unique returns the preferred name if it is free and valid, and else a name like it.
+func (w *writer[T]) unique(preferred string) string {
+	preferred = validName(preferred)
+	name := preferred
 	for w.taken[name] > 0 {
-		w.taken[wish]++
-		name = fmt.Sprintf("%s_%d", wish, w.taken[wish])
+		w.taken[preferred]++
+		name = fmt.Sprintf("%s_%d", preferred, w.taken[preferred])
 	}
 	w.taken[name] = 1
 	return name
@@ -186,8 +135,8 @@ func (w *writer[T]) function(name string) *ir.Function {
 	return w.functions[name]
 }
 
-func (w *writer[T]) initializer(wish string, t *ir.Tensor) string {
-	t.Name = w.unique(wish)
+func (w *writer[T]) initializer(preferred string, t *ir.Tensor) string {
+	t.Name = w.unique(preferred)
 	w.Initializers = append(w.Initializers, *t)
 	return t.Name
 }
@@ -201,24 +150,8 @@ func (w *writer[T]) constant(t *ir.Tensor) string {
 	return w.constants[key]
 }
 
-func int64s(values ...int) []int64 {
-	wide := make([]int64, len(values))
-	for i, v := range values {
-		wide[i] = int64(v)
-	}
-	return wide
-}
-
 func (w *writer[T]) list(values ...int) string {
 	return w.constant(ir.IntTensor(ir.Int64, int64s(len(values)), values...))
 }
 
 func (w *writer[T]) number(v float64) string { return w.constant(ir.FloatTensor(w.float, nil, v)) }
-
-func namesOf(values []value) []string {
-	names := make([]string, len(values))
-	for i, v := range values {
-		names[i] = v.name
-	}
-	return names
-}

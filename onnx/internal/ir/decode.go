@@ -36,8 +36,8 @@ func Decode(data []byte) (*Model, error) {
 	return m, nil
 }
 
-// CheckStart returns an error if a file of the given size that starts with head
-// cannot be a model, or is shorter than its graph. It spares reading the rest.
+// CheckStart returns an error if a file of the given size that starts with head cannot
+// be a model, or is shorter than its graph. So a large wrong file is refused unread.
 func CheckStart(head []byte, size int64) error {
 	const longestPrefix = 2 * binary.MaxVarintLen64 // a tag and a length
 	var d decoder

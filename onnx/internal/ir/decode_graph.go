@@ -168,7 +168,7 @@ func (d *decoder) tensorType(message field, v *ValueInfo) {
 	}
 }
 
-// dimension also takes -1, which some converters write, for any size.
+// dimension returns Dynamic for a name, for no size, and for the -1 that some converters write.
 func (d *decoder) dimension(message field) (size int64, name string) {
 	for f := range d.message(message) {
 		switch {
