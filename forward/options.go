@@ -16,7 +16,8 @@ func WithPath(p dot.Path) Option { return func(s *settings) { s.Path = p } }
 // WithThreads lets one call use up to n goroutines, where there is enough work
 // to gain from them, and never more than GOMAXPROCS. The default is 1. The results
 // do not change. A call never waits for a goroutine to start: one that starts too
-// late finds nothing to do and ends, and none keeps running after the call.
+// late finds nothing to do and ends. None keeps running after the call, except
+// that in a loop of calls less than 20 µs apart it waits that long for the next.
 func WithThreads(n int) Option { return func(s *settings) { s.Threads = n } }
 
 // WithOutputs computes the named outputs alone, in this order. A loader ignores

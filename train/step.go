@@ -45,8 +45,8 @@ func (t *Trainer[T]) with(bind func() error, work func() (T, error)) (T, error) 
 
 // step trains on some rows of the table, or on all if rows is nil.
 func (t *Trainer[T]) step(rows []int) (T, error) {
-	t.team.Stay(true)
-	defer t.team.Stay(false)
+	t.team.Begin()
+	defer t.team.End()
 	loss, err := t.gradients(rows)
 	if err != nil || t.wanted() == 0 {
 		return 0, err

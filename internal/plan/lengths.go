@@ -100,9 +100,9 @@ func (c *Call[T]) WorthSharing(rows int) bool {
 	return c.Plan.WorthSharing(rows) || c.Plan.workloads != nil && c.flops(0, rows) >= 2*minSharedFLOPs
 }
 
-// taskRowsBySteps is taskRows for rows with steps. It returns 0 if the tasks
-// would be so uneven that it is better to share each layer and each attention.
-func (c *Call[T]) taskRowsBySteps(rows, threads int) int {
+// splitBySteps is splitRows for rows with steps. If the tasks are
+// not even, it is better to share each layer and each attention.
+func (c *Call[T]) splitBySteps(rows, threads int) (s split, isEven bool) {
 	var words int64
 	for row := range rows {
 		words += c.stepWords(row)
@@ -111,11 +111,11 @@ func (c *Call[T]) taskRowsBySteps(rows, threads int) int {
 	if c.Plan.once != nil {
 		tasks = threads
 	}
-	each, all := pieces(rows, tasks), c.flops(0, rows)
-	for from := 0; from < rows; from += each {
-		if c.flops(from, min(from+each, rows)) > 1.25*all/float64(threads) {
-			return 0
+	s, all := newSplit(rows, 1, tasks), c.flops(0, rows)
+	for i := range s.tasks {
+		if c.flops(s.task(i)) > 1.25*all/float64(threads) {
+			return s, false
 		}
 	}
-	return each
+	return s, true
 }

@@ -49,7 +49,7 @@ func NewWorkerGroup[T dot.Float](w *Worker[T], size int) *WorkerGroup[T] {
 
 // Run is [Worker.Run] for all the rows of a call.
 func (g *WorkerGroup[T]) Run(call *Call[T], rows int) Fault {
-	g.team.Stay(true) // a helper that waits for the end is still awake if another call follows at once
+	g.team.Begin()
 	defer g.dismiss()
 	p := call.Plan
 	g.threads = min(len(g.workers), runtime.GOMAXPROCS(0)) // any more would poll while others wait to work
@@ -57,11 +57,11 @@ func (g *WorkerGroup[T]) Run(call *Call[T], rows int) Fault {
 	// Threads that share rows never wait for each other, but each reads all the
 	// weights. That pays for many rows, or where no layer is large enough to split.
 	if p.workloads != nil {
-		if each := call.taskRowsBySteps(rows, g.threads); each > 0 {
-			return g.shareRows(call, rows, each, g.threads)
+		if tasks, isEven := call.splitBySteps(rows, g.threads); isEven {
+			return g.shareRows(call, tasks, g.threads)
 		}
 	} else if rows >= 8*minTaskRows*threads || rows >= 2*minTaskRows && threadsFor(p.sharedFLOPs, rows) < 2 {
-		return g.shareRows(call, rows, p.taskRows(rows, threads), threads)
+		return g.shareRows(call, p.splitRows(rows, threads), threads)
 	}
 	w := g.workers[0]
 	w.group = g
@@ -73,7 +73,7 @@ func (g *WorkerGroup[T]) Run(call *Call[T], rows int) Fault {
 // dismiss lets the helpers go, and makes them let go of the weights. Later calls may
 // be too small to need them, and would then keep weights alive that have been replaced.
 func (g *WorkerGroup[T]) dismiss() {
-	g.team.Stay(false)
+	g.team.End()
 	for _, w := range g.workers[1:] {
 		if w.weights != nil {
 			w.ForgetWeights()
@@ -81,17 +81,27 @@ func (g *WorkerGroup[T]) dismiss() {
 	}
 }
 
-type rowsJob[T dot.Float] struct {
-	workers    []*Worker[T]
-	faults     []Fault // the first of each member
-	call       *Call[T]
-	rows, each int
+// A split cuts rows or outputs into tasks of about one size, which start at multiples of a grain.
+type split struct{ all, grain, tasks int }
+
+func newSplit(all, grain, tasks int) split { return split{all, grain, min(tasks, pieces(all, grain))} }
+
+func (s split) task(i int) (from, to int) {
+	start := func(i int) int { return int(int64(pieces(s.all, s.grain))*int64(i)/int64(s.tasks)) * s.grain }
+	return start(i), min(start(i+1), s.all)
 }
 
-func (g *WorkerGroup[T]) shareRows(call *Call[T], rows, each, threads int) (first Fault) {
+type rowsJob[T dot.Float] struct {
+	workers []*Worker[T]
+	faults  []Fault // the first of each member
+	call    *Call[T]
+	rows    split
+}
+
+func (g *WorkerGroup[T]) shareRows(call *Call[T], rows split, threads int) (first Fault) {
 	j := &g.rows
-	j.call, j.rows, j.each = call, rows, each
-	g.team.Share(j, pieces(rows, j.each), threads)
+	j.call, j.rows = call, rows
+	g.team.Share(j, rows.tasks, threads)
 	for _, f := range j.faults {
 		if f.Problem != 0 && (first.Problem == 0 || f.Row < first.Row) {
 			first = f
@@ -101,22 +111,30 @@ func (g *WorkerGroup[T]) shareRows(call *Call[T], rows, each, threads int) (firs
 	return first
 }
 
-// taskRows cuts a call into about eight tasks for each thread, so that all end
+// splitRows cuts a call into about eight tasks for each thread, so that all end
 // together even if one starts late. But each task reads all the weights and computes
 // what the rows share. Where that is much, the tasks are as long as they can be.
-func (p *Plan[T]) taskRows(rows, threads int) int {
-	const flopsPerTile = 1 << 17 // a task gets a tile's rows for each 256 KB of float32 weights
-	longest := pieces(rows, pieces(rows, p.blockRows*threads)*threads)
-	if p.once != nil {
-		return longest
+func (p *Plan[T]) splitRows(rows, threads int) split {
+	const (
+		flopsPerTile = 1 << 17 // a task gets a tile's rows for each 256 KB of float32 weights
+		fewTiles     = 4
+		manyRounds   = 8
+	)
+	tiles, rounds := rows/(threads*minTaskRows), pieces(rows, p.blockRows*threads) // for each thread
+	if p.once == nil {
+		rounds = max(rounds, min(int(int64(tiles)/max(fewTiles, p.flops/flopsPerTile)), manyRounds))
 	}
-	tiles := max(4, p.flops/flopsPerTile, int64(rows/(8*threads*minTaskRows)))
-	return int(min(int64(longest), tiles*minTaskRows))
+	rounds = min(rounds, max(threadsFor(p.flops, rows)/threads, manyRounds)) // short blocks are not worth a task each
+	if tiles < fewTiles*rounds {                                             // whole tiles would make the tasks uneven
+		return newSplit(rows, 1, rounds*threads)
+	}
+	return newSplit(rows, minTaskRows, rounds*threads)
 }
 
 func (j *rowsJob[T]) Do(member, task int) {
 	if j.faults[member].Problem == 0 { // tasks are taken in order, so any other fault would be later
-		j.faults[member] = j.workers[member].Run(j.call, task*j.each, min((task+1)*j.each, j.rows))
+		from, to := j.rows.task(task)
+		j.faults[member] = j.workers[member].Run(j.call, from, to)
 	}
 }
 
@@ -141,7 +159,7 @@ type layerJob[T dot.Float] struct {
 	operands[T]
 	layer  *product
 	ending *ending[T]
-	each   int // outputs in a task, or rows if byRows
+	split  split // of the outputs, or of the rows if byRows
 	byRows bool
 }
 
@@ -153,25 +171,24 @@ func (g *WorkerGroup[T]) shareLayer(l *product, f *ending[T], dst, x []T, rows i
 		return false
 	}
 	// A task prefetches only its own weights, so tasks are as long as leaves a few for each thread.
-	all, each, byRows := l.out, roundUp(max(l.out/(4*threads), 1), kernel.ColumnGrain), rows >= manyRows*threads
+	tasks, byRows := newSplit(l.out, kernel.ColumnGrain, 4*threads), rows >= manyRows*threads
 	if byRows {
-		all, each = rows, roundUp(pieces(rows, threads*min(rows/(manyRows*threads), 2)), minTaskRows)
+		tasks = newSplit(rows, minTaskRows, threads*min(rows/(manyRows*threads), 2))
 	}
-	g.layer = layerJob[T]{operands[T]{g.workers, dst, x, rows}, l, f, each, byRows}
-	g.team.Share(&g.layer, pieces(all, each), threads)
+	g.layer = layerJob[T]{operands[T]{g.workers, dst, x, rows}, l, f, tasks, byRows}
+	g.team.Share(&g.layer, tasks.tasks, threads)
 	g.layer = layerJob[T]{} // do not keep the caller's slices alive
 	return true
 }
 
 func (j *layerJob[T]) Do(member, task int) {
-	from := task * j.each
-	if l, rows := j.layer, min(j.each, j.rows-from); j.byRows {
+	from, to := j.split.task(task)
+	if l, rows := j.layer, to-from; j.byRows {
 		dst := j.dst[from*l.out:][:rows*l.out]
 		j.worker(member).multiply(l, dst, j.x[from*l.in:], rows, 0, l.out)
 		j.ending.apply(dst)
 		return
 	}
-	to := min(from+j.each, j.layer.out)
 	j.worker(member).multiply(j.layer, j.dst, j.x, j.rows, from, to)
 	for r := range j.rows {
 		j.ending.apply(j.dst[r*j.layer.out:][from:to])

@@ -83,3 +83,23 @@ func TestThreadsAreCappedByGOMAXPROCS(t *testing.T) {
 		}
 	}
 }
+
+func TestSplitsCoverEverythingEvenly(t *testing.T) {
+	for all := 1; all < 100; all++ {
+		for _, grain := range []int{1, 6} {
+			for tasks := 1; tasks < 12; tasks++ {
+				s, end := newSplit(all, grain, tasks), 0
+				for i := range s.tasks {
+					from, to := s.task(i)
+					if from != end || from%grain != 0 || to <= from || to-from > all/s.tasks+2*grain {
+						t.Fatalf("%+v: task %d is from %d to %d", s, i, from, to)
+					}
+					end = to
+				}
+				if end != all {
+					t.Fatalf("%+v ends at %d", s, end)
+				}
+			}
+		}
+	}
+}

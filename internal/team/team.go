@@ -7,6 +7,7 @@
 package team
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +19,18 @@ const MaxThreads = 256
 // patience is how long a goroutine polls before it gives up its processor. It
 // covers the wait for a typical task, and waking up again would cost a good part of it.
 const patience = 300 * time.Microsecond
+
+// loopGap is the longest pause after which a call counts as part of a loop. Only
+// in a loop do helpers wait for the next call, and for that long: about what waking them takes.
+const loopGap = 20 * time.Microsecond
+
+// yieldPeriod is how often a helper in a loop gives way between two calls. The runtime
+// would else preempt it every 10 ms, most likely with a task that the caller then waits for.
+const yieldPeriod = 2 * time.Millisecond
+
+// busyPolling is how long a poll keeps its core to itself. The system may have
+// put the thread that it waits for on the same one.
+const busyPolling = 10 * time.Microsecond
 
 // quickestPoll is about the least that one poll takes. It turns patience into a
 // count, which ends the wait where the clock ticks only every 15 ms, as on Windows.
@@ -37,8 +50,10 @@ type Team struct {
 	wanted   int64         // helpers that the caller has asked for, while the team is in shortHanded
 	starting atomic.Int64  // helpers that have been started but have not begun
 	seated   atomic.Int64  // helpers that hold a seat
-	patience time.Duration
-	stay     atomic.Bool // another job is coming
+
+	patience, loopGap time.Duration
+	inCall, inLoop    atomic.Bool
+	lastEnd           time.Time // of a call
 
 	// These counts are never reset, so a late helper cannot take a task twice. The
 	// job needs no lock: it changes only while no task is open, and is read only
@@ -53,7 +68,7 @@ type Team struct {
 
 // New returns a team of up to size goroutines, the caller included. None runs until there is a job.
 func New(size int) *Team {
-	t := &Team{seats: make([]atomic.Bool, min(size, MaxThreads)), patience: patience}
+	t := &Team{seats: make([]atomic.Bool, min(size, MaxThreads)), patience: patience, loopGap: loopGap}
 	t.wake.Lock()
 	t.help = t.runHelper
 	return t
@@ -62,9 +77,17 @@ func New(size int) *Team {
 // Size returns the number of members.
 func (t *Team) Size() int { return len(t.seats) }
 
-// Stay says whether helpers should wait briefly for another job when they have
-// finished one. Whoever sets it must clear it, so that nothing spins after a call.
-func (t *Team) Stay(stay bool) { t.stay.Store(stay) }
+// Begin starts a call of several jobs, between which helpers wait.
+func (t *Team) Begin() {
+	t.inLoop.Store(time.Since(t.lastEnd) < t.loopGap)
+	t.inCall.Store(true)
+}
+
+// End ends a call, and lets the helpers go.
+func (t *Team) End() {
+	t.inCall.Store(false)
+	t.lastEnd = time.Now()
+}
 
 // Share does the tasks 0 to tasks-1 of a job, on about the given number of goroutines.
 func (t *Team) Share(job Job, tasks, threads int) {
@@ -89,7 +112,7 @@ func (t *Team) takeSeat() bool {
 	for member := 1; member < len(t.seats); member++ {
 		if t.seats[member].CompareAndSwap(false, true) {
 			t.seated.Add(1)
-			for t.doTask(member) || t.awaitJob() {
+			for yielded := time.Now(); t.doTask(member) || t.awaitJob() || t.awaitCall(&yielded); {
 			}
 			t.seats[member].Store(false)
 			t.seated.Add(-1)
@@ -99,10 +122,22 @@ func (t *Team) takeSeat() bool {
 	return false
 }
 
-// awaitJob reports whether more tasks have come while the helpers were asked to stay.
+// awaitJob reports whether more tasks have come within the call.
 func (t *Team) awaitJob() bool {
-	t.poll(func() bool { return t.hasTask() || !t.stay.Load() })
+	poll(t.patience, func() bool { return t.hasTask() || !t.inCall.Load() })
 	return t.hasTask()
+}
+
+// awaitCall reports whether the next call of a loop has brought more tasks.
+func (t *Team) awaitCall(yielded *time.Time) bool {
+	if !t.inLoop.Load() {
+		return false
+	}
+	if time.Since(*yielded) > yieldPeriod {
+		runtime.Gosched()
+		*yielded = time.Now()
+	}
+	return poll(t.loopGap, t.hasTask)
 }
 
 func (t *Team) hasTask() bool { return t.taken.Load() < t.offered.Load() }
@@ -126,7 +161,7 @@ func (t *Team) doTask(member int) bool {
 // awaitTasks sleeps rather than yields: a goroutine that yields goes behind
 // every busy one, and one that is woken goes ahead of them.
 func (t *Team) awaitTasks() {
-	for !t.poll(t.allDone) {
+	for !poll(t.patience, t.allDone) {
 		t.asleep.Store(true)
 		// If a helper has cleared the flag, its signal is on the way and must be taken.
 		if !t.allDone() || !t.asleep.Swap(false) {
@@ -136,13 +171,18 @@ func (t *Team) awaitTasks() {
 }
 
 // poll reports whether the condition came true in time.
-func (t *Team) poll(condition func() bool) bool {
+func poll(patience time.Duration, condition func() bool) bool {
 	if condition() {
 		return true
 	}
-	for start, left := time.Now(), t.patience; left > 0 && time.Since(start) < t.patience; left -= quickestPoll {
-		if condition() {
+	for start, left := time.Now(), patience; left > 0; left -= quickestPoll {
+		switch waited := time.Since(start); {
+		case condition():
 			return true
+		case waited >= patience:
+			return false
+		case waited > busyPolling:
+			yieldThread()
 		}
 	}
 	return false

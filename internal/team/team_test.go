@@ -18,7 +18,9 @@ func TestEveryTaskIsDoneOnce(t *testing.T) {
 	var perMember [4]int // unguarded, so the race detector sees two goroutines that are one member
 	for round := range 2000 {
 		counts := make([]int, 1+round%9)
-		team.Stay(round%3 != 0)
+		if team.End(); round%3 != 0 {
+			team.Begin()
+		}
 		team.Share(jobFunc(func(member, task int) {
 			counts[task]++
 			perMember[member]++
@@ -32,7 +34,7 @@ func TestEveryTaskIsDoneOnce(t *testing.T) {
 			}
 		}
 	}
-	team.Stay(false)
+	team.End()
 }
 
 // shareWithAll runs a task on every member. None can finish until all are under way.
@@ -76,13 +78,32 @@ func TestTheLastHelperWakesTheCaller(t *testing.T) {
 func TestHelpersStayBetweenJobsAndNoLonger(t *testing.T) {
 	team := New(2)
 	team.patience = time.Hour
-	team.Stay(true)
+	team.Begin()
 	shareWithAll(team, func(int) {})
 	if time.Sleep(20 * time.Millisecond); team.seated.Load() != 1 {
 		t.Error("the helper has left early")
 	}
-	team.Stay(false)
+	team.End()
 	waitUntil(t, "the helper leaves", func() bool { return team.seated.Load() == 0 })
+}
+
+func TestHelpersWaitForTheNextCallOnlyInALoop(t *testing.T) {
+	team := New(2)
+	team.loopGap = time.Hour
+	call := func() {
+		team.Begin()
+		shareWithAll(team, func(int) {})
+		team.End()
+	}
+	call()
+	waitUntil(t, "the helper leaves after a lone call", func() bool { return team.seated.Load() == 0 })
+	call()
+	if time.Sleep(20 * time.Millisecond); team.seated.Load() != 1 {
+		t.Error("the helper has left a loop")
+	}
+	team.lastEnd = team.lastEnd.Add(-2 * time.Hour)
+	call()
+	waitUntil(t, "the helper leaves after a pause", func() bool { return team.seated.Load() == 0 })
 }
 
 // In a busy process, helpers do not get to start. Here they are held back.
@@ -144,7 +165,7 @@ func TestTheCallerDoesNotYield(t *testing.T) {
 func TestPollingEndsThoughTheClockStandsStill(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		polls := 0
-		if New(2).poll(func() bool { polls++; return polls > 100_000 }) {
+		if poll(patience, func() bool { polls++; return polls > 100_000 }) {
 			t.Error("only the clock ends the polling")
 		}
 	})
