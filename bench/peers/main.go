@@ -30,11 +30,12 @@ import (
 )
 
 type settings struct {
-	suite, run, peers  regexp.Regexp
-	path               dot.Path
-	budget             time.Duration
-	svg, page, profile string
-	models             string
+	suite, run, peers regexp.Regexp
+	path              dot.Path
+	budget            time.Duration
+	svg, profile      string
+	pages             []string
+	models            string
 }
 
 func main() {
@@ -62,7 +63,10 @@ func parseFlags(args []string) settings {
 	})
 	flags.DurationVar(&s.budget, "time", 100*time.Millisecond, "how long to time each library in each case")
 	flags.StringVar(&s.svg, "svg", "", "write a chart of the workloads against ONNX Runtime to `file`")
-	flags.StringVar(&s.page, "page", "", "also put each table into the Markdown `file`, between <!-- SUITE --> and <!-- end -->")
+	flags.Func("page", "update the marked tables of a Markdown `file`, such as README.md; may be repeated", func(file string) error {
+		s.pages = append(s.pages, file)
+		return nil
+	})
 	flags.StringVar(&s.profile, "cpuprofile", "", "write a CPU profile to `file`")
 	flags.StringVar(&s.models, "models", "", "the `folder` of published models, which run.sh fills")
 	_ = flags.Parse(args) // exits on an error
@@ -90,6 +94,9 @@ func (s settings) selected() ([]suite, error) {
 	if s.svg != "" && (!charted || !s.peers.MatchString(runtimeName)) {
 		return nil, fmt.Errorf("-svg needs the suite %s and the peer %s", floatSuite, runtimeName)
 	}
+	if s.pages != nil && (s.peers.String() != "" || s.path != dot.Paths()[0] || s.path != dot.AVX512 && !heldToAVX2()) {
+		return nil, errors.New("-page needs a CPU with AVX-512, and takes neither -peers nor -path")
+	}
 	return suites, nil
 }
 
@@ -108,14 +115,17 @@ func (s settings) race(w, progress io.Writer) (err error) {
 			err = errors.Join(err, os.WriteFile(s.profile, profile.Bytes(), 0o666))
 		}()
 	}
-	raced := map[string][]line{}
+	raced, found := map[string][]line{}, blankFindings(s.suites())
+	if err := s.updatePages(found, ""); err != nil { // a wrong page fails before the races
+		return err
+	}
 	for _, st := range suites {
 		// Progress that cannot be shown must not fail the run.
-		raced[st.name], err = st.race(func(c cell) { _, _ = fmt.Fprintln(progress, st.name, c) })
+		raced[st.name], err = st.race(func(c cell) { _, _ = fmt.Fprintln(progress, st.name, c) }, found)
 		if err != nil {
 			return err
 		}
-		if err := s.publish(w, st.name, st.markdown(raced[st.name])); err != nil {
+		if err := errors.Join(printSection(w, st.name, st.markdown(raced[st.name])), s.updatePages(found, "")); err != nil {
 			return err
 		}
 	}
@@ -124,16 +134,23 @@ func (s settings) race(w, progress io.Writer) (err error) {
 			return err
 		}
 	}
-	return s.publish(w, "setting", s.setting())
+	if err := printSection(w, "setting", s.setting()); err != nil || heldToAVX2() {
+		return err
+	}
+	return s.updatePages(found, s.setting())
 }
 
-// publish prints a section, and puts it into the page if there is one.
-func (s settings) publish(w io.Writer, name, text string) error {
+func printSection(w io.Writer, name, text string) error {
 	if heldToAVX2() {
 		name += "-avx2"
 	}
-	if _, err := fmt.Fprintf(w, "### %s\n\n%s\n", name, text); err != nil || s.page == "" || name == "setting-avx2" {
-		return err
+	_, err := fmt.Fprintf(w, "### %s\n\n%s\n", name, text)
+	return err
+}
+
+func (s settings) updatePages(found findings, setting string) (err error) {
+	for _, page := range s.pages {
+		err = errors.Join(err, updatePage(page, pageTables(), found, heldToAVX2(), setting))
 	}
-	return replaceSection(s.page, name, text)
+	return err
 }

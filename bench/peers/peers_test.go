@@ -101,6 +101,8 @@ func TestImpossibleSelectionsAreRefused(t *testing.T) {
 		{"-run", "none"},
 		{"-svg", "chart.svg", "-suite", "product"},
 		{"-svg", "chart.svg", "-peers", "gonum"},
+		{"-page", "page.md", "-peers", "gonum"},
+		{"-page", "page.md", "-path", "generic"},
 	} {
 		if _, err := parseFlags(args).selected(); err == nil {
 			t.Errorf("%v is accepted", args)
@@ -129,22 +131,5 @@ func TestTableMarksLossesAndDropsEmptyColumns(t *testing.T) {
 	const want = "| Model | Rows | Peer |\n| --- | --- | --: |\n| a | 16 | 3.00 |\n| b | 1, 16 | 8.00, **0.50** |\n"
 	if got := st.markdown(twoLines()); got != want {
 		t.Errorf("got\n%s", got)
-	}
-}
-
-func TestReplaceSectionKeepsTheRestOfThePage(t *testing.T) {
-	page := filepath.Join(t.TempDir(), "page.md")
-	const before, after = "<!-- a-b -->\n1\n<!-- end -->\n<!-- a -->\n", "<!-- end -->\ntext\n<!-- c -->\n3\n<!-- end -->\n"
-	if err := os.WriteFile(page, []byte(before+"old\n"+after), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	if err := replaceSection(page, "a", "new\n"); err != nil {
-		t.Fatal(err)
-	}
-	if err := replaceSection(page, "b", "lost\n"); err == nil {
-		t.Error("a missing section is accepted")
-	}
-	if got, err := os.ReadFile(page); err != nil || string(got) != before+"\nnew\n\n"+after {
-		t.Errorf("got %q and error %v", got, err)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -41,19 +40,6 @@ func (s settings) setting() string {
 	}
 	return fmt.Sprintf("%s, %d cores, path %v, %v for each competitor.\n%s.\n",
 		bench.CPU(), runtime.NumCPU(), s.path, s.budget, strings.Join(versions, ", "))
-}
-
-// replaceSection puts text between the lines <!-- name --> and <!-- end --> of a page.
-func replaceSection(page, name, text string) error {
-	old, err := os.ReadFile(page)
-	if err != nil {
-		return err
-	}
-	place := regexp.MustCompile(`(?s)<!-- ` + regexp.QuoteMeta(name) + ` -->\n(.*?)<!-- end -->`).FindSubmatchIndex(old)
-	if place == nil {
-		return fmt.Errorf("%s has no section from <!-- %s --> to <!-- end -->", page, name)
-	}
-	return os.WriteFile(page, slices.Concat(old[:place[2]], []byte("\n"+text+"\n"), old[place[3]:]), 0o666)
 }
 
 // chart shows ONNX Runtime's time divided by ours, with a series for each batch

@@ -9,17 +9,17 @@ import (
 	"github.com/fastforward/fastforward/bench"
 )
 
-// A column of a table gives its text for the outcomes of one line, or "" if its competitors took no part.
+// A column of a table gives its text for one line, or "" if its competitors took no part.
 type column struct {
 	heading string
-	text    func([]outcome) string
+	text    func(line) string
 }
 
 // listed makes a column that lists a figure for each race of a line.
 func listed(heading string, figure func(outcome) string) column {
-	return column{heading, func(line []outcome) string {
+	return column{heading, func(l line) string {
 		var figures []string
-		for _, o := range line {
+		for _, o := range l.outcomes {
 			if f := figure(o); f != "" {
 				figures = append(figures, f)
 			}
@@ -51,23 +51,54 @@ func (o outcome) ratio(ours string, others ...string) float64 {
 	return 0
 }
 
-// ratio makes a column of ratios, with the losses in bold.
+// formatRatio writes a loss in bold, and nothing for 0.
+func formatRatio(r float64) string {
+	figure := strings.TrimSuffix(bench.FormatRatio(r), "×")
+	switch {
+	case r == 0:
+		return ""
+	case strings.HasPrefix(figure, "0"):
+		return "**" + figure + "**"
+	}
+	return figure
+}
+
 func ratio(heading, ours string, others ...string) column {
-	return listed(heading, func(o outcome) string {
-		r := o.ratio(ours, others...)
-		figure := strings.TrimSuffix(bench.FormatRatio(r), "×")
-		switch {
-		case r == 0:
-			return ""
-		case strings.HasPrefix(figure, "0"):
-			return "**" + figure + "**"
+	return listed(heading, func(o outcome) string { return formatRatio(o.ratio(ours, others...)) })
+}
+
+// ratios returns the ratio of each race that has one, and its variant. Of a variant that two suites race, the first counts.
+func (l line) ratios(ours string, others ...string) (ratios []float64, variants []string) {
+	for i, o := range l.outcomes {
+		if r := o.ratio(ours, others...); r != 0 && !slices.Contains(variants, l.variants[i]) {
+			ratios, variants = append(ratios, r), append(variants, l.variants[i])
+		}
+	}
+	return ratios, variants
+}
+
+// span makes a column of the lowest and the highest ratio in a line.
+func span(heading, ours string, others ...string) column {
+	return column{heading, func(l line) string {
+		ratios, _ := l.ratios(ours, others...)
+		return strings.Join(slices.Compact([]string{formatRatio(slices.Min(ratios)), formatRatio(slices.Max(ratios))}), " to ")
+	}}
+}
+
+// lowest gives the lowest ratio in a line, and names the race if it is a loss.
+func lowest(ours string, others ...string) func(line) string {
+	return func(l line) string {
+		ratios, variants := l.ratios(ours, others...)
+		figure := formatRatio(slices.Min(ratios))
+		if strings.HasPrefix(figure, "**") {
+			figure += " (" + variants[slices.Index(ratios, slices.Min(ratios))] + ")"
 		}
 		return figure
-	})
+	}
 }
 
 func errorOf(heading, name string) column {
-	return column{heading, func(line []outcome) string { return worstError(line, name) }}
+	return column{heading, func(l line) string { return worstError(l.outcomes, name) }}
 }
 
 // worstError gives a competitor's largest relative error in several races, and the most ids that it missed.
@@ -92,8 +123,8 @@ type line struct {
 	outcomes []outcome
 }
 
-// race runs the cells of st.
-func (st suite) race(announce func(cell)) ([]line, error) {
+// race runs the cells of st, and notes each outcome in found too.
+func (st suite) race(announce func(cell), found findings) ([]line, error) {
 	var lines []line
 	for _, c := range st.cells {
 		announce(c)
@@ -101,6 +132,7 @@ func (st suite) race(announce func(cell)) ([]line, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s %v: %w", st.name, c, err)
 		}
+		found.note(st.name, c.String(), o)
 		if len(lines) == 0 || lines[len(lines)-1].subject != c.subject {
 			lines = append(lines, line{subject: c.subject})
 		}
@@ -112,21 +144,27 @@ func (st suite) race(announce func(cell)) ([]line, error) {
 
 // markdown returns the table of st, without the columns that stayed empty.
 func (st suite) markdown(lines []line) string {
-	rows := [][]string{{st.subject, st.variant}, {"---", "---"}}
+	rows := [][]string{{st.subject, st.variant}}
 	for _, l := range lines {
 		rows = append(rows, []string{l.subject, strings.Join(l.variants, ", ")})
 	}
 	for _, c := range st.columns {
-		if !slices.ContainsFunc(lines, func(l line) bool { return c.text(l.outcomes) != "" }) {
+		if !slices.ContainsFunc(lines, func(l line) bool { return c.text(l) != "" }) {
 			continue
 		}
-		rows[0], rows[1] = append(rows[0], c.heading), append(rows[1], "--:")
+		rows[0] = append(rows[0], c.heading)
 		for i, l := range lines {
-			rows[2+i] = append(rows[2+i], c.text(l.outcomes))
+			rows[1+i] = append(rows[1+i], c.text(l))
 		}
 	}
+	return markdownTable(rows, 2)
+}
+
+// markdownTable takes the headings and then the rows, in which some cells of labels precede the figures.
+func markdownTable(rows [][]string, labels int) string {
+	rule := append(slices.Repeat([]string{"---"}, labels), slices.Repeat([]string{"--:"}, len(rows[0])-labels)...)
 	var table strings.Builder
-	for _, row := range rows {
+	for _, row := range slices.Insert(rows, 1, rule) {
 		table.WriteString("| " + strings.Join(row, " | ") + " |\n")
 	}
 	return table.String()
