@@ -1,13 +1,67 @@
-package onnx_test
+package onnx
 
 import (
+	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/fastforward/fastforward/onnx"
 )
+
+func TestExternalData(t *testing.T) {
+	const dataName = "model.onnx.data"
+	original := samplePath("torch_defaults")
+	graph, weights := readFile(t, original), readFile(t, original+".data")
+
+	// Each function puts the data in place, or fails to. Outside the folder lies a sound copy.
+	for name, c := range map[string]struct {
+		place               func(dir string) error
+		fromPath, fromDirFS string // what the error mentions, if there is one
+	}{
+		"beside": {func(dir string) error { return os.WriteFile(filepath.Join(dir, dataName), weights, 0o600) }, "", ""},
+		"cut short": {func(dir string) error {
+			return os.WriteFile(filepath.Join(dir, dataName), weights[:len(weights)-1], 0o600)
+		}, "cut short", "cut short"},
+		"a folder": {func(dir string) error { return os.Mkdir(filepath.Join(dir, dataName), 0o700) }, "regular", "regular"},
+		"link that stays inside": {func(dir string) error {
+			return errors.Join(os.WriteFile(filepath.Join(dir, "real"), weights, 0o600), os.Symlink("real", filepath.Join(dir, dataName)))
+		}, "", "symbolic link"},
+		"link that leads outside": {func(dir string) error {
+			return os.Symlink(filepath.Join("..", "outside"), filepath.Join(dir, dataName))
+		}, "escapes", "symbolic link"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			top := t.TempDir()
+			dir := filepath.Join(top, "model")
+			must(t, os.Mkdir(dir, 0o700))
+			must(t, os.WriteFile(filepath.Join(top, "outside"), weights, 0o600))
+			must(t, os.WriteFile(filepath.Join(dir, "model.onnx"), graph, 0o600))
+			if err := c.place(dir); err != nil {
+				t.Skip(err) // Windows may not allow links.
+			}
+			check := func(err error, mention string) {
+				t.Helper()
+				if mention == "" {
+					must(t, err)
+				} else {
+					checkError(t, err, dataName, mention)
+				}
+			}
+			_, err := Load[float32](filepath.Join(dir, "model.onnx"))
+			check(err, c.fromPath)
+			_, err = LoadFS[float32](os.DirFS(top), "model/model.onnx")
+			check(err, c.fromDirFS)
+		})
+	}
+
+	_, err := LoadBytes[float32](graph)
+	checkError(t, err, dataName, "use Load or LoadFS")
+	_, err = LoadFS[float32](os.DirFS("../testdata"), "edges/external_escape/model.onnx")
+	checkError(t, err, "inside the model's folder")
+	_, err = LoadBytes[float32](bytes.ReplaceAll(graph, []byte(dataName), []byte("/model.onnx.dat")))
+	checkError(t, err, "inside the model's folder")
+}
 
 func TestLinkedModels(t *testing.T) {
 	const model, data = "model.onnx", "model.onnx.data"
@@ -47,26 +101,18 @@ func TestLinkedModels(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			place := func(name string) string {
-				if err := os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700); err != nil {
-					t.Fatal(err)
-				}
+				must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 				return filepath.Join(dir, name)
 			}
 			for name, sample := range c.files {
-				contents, err := os.ReadFile(filepath.Join("..", "testdata", "models", "torch_defaults", sample))
-				if err == nil {
-					err = os.WriteFile(place(name), contents, 0o600)
-				}
-				if err != nil {
-					t.Fatal(err)
-				}
+				must(t, os.WriteFile(place(name), readFile(t, "../testdata/models/torch_defaults/"+sample), 0o600))
 			}
 			for name, target := range c.links {
 				if err := os.Symlink(filepath.FromSlash(target), place(name)); err != nil {
 					t.Skip(err) // Windows may not allow links.
 				}
 			}
-			_, err := onnx.Load[float32](filepath.Join(dir, "snapshot", model))
+			_, err := Load[float32](filepath.Join(dir, "snapshot", model))
 			if c.refused != (err != nil) || c.refused && !strings.Contains(err.Error(), "escapes") {
 				t.Errorf("got error %v", err)
 			}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -62,60 +60,6 @@ func TestOtherFiles(t *testing.T) {
 	if _, err = Load[float32]("absent.onnx"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v for a missing file", err)
 	}
-}
-
-func TestExternalData(t *testing.T) {
-	const dataName = "model.onnx.data"
-	original := samplePath("torch_defaults")
-	graph, weights := readFile(t, original), readFile(t, original+".data")
-
-	// Each function puts the data in place, or fails to. Outside the folder lies a sound copy.
-	for name, c := range map[string]struct {
-		place               func(dir string) error
-		fromPath, fromDirFS string // what the error mentions, if there is one
-	}{
-		"beside": {func(dir string) error { return os.WriteFile(filepath.Join(dir, dataName), weights, 0o600) }, "", ""},
-		"cut short": {func(dir string) error {
-			return os.WriteFile(filepath.Join(dir, dataName), weights[:len(weights)-1], 0o600)
-		}, "cut short", "cut short"},
-		"a folder": {func(dir string) error { return os.Mkdir(filepath.Join(dir, dataName), 0o700) }, "regular", "regular"},
-		"link that stays inside": {func(dir string) error {
-			return errors.Join(os.WriteFile(filepath.Join(dir, "real"), weights, 0o600), os.Symlink("real", filepath.Join(dir, dataName)))
-		}, "", "symbolic link"},
-		"link that leads outside": {func(dir string) error {
-			return os.Symlink(filepath.Join("..", "outside"), filepath.Join(dir, dataName))
-		}, "escapes", "symbolic link"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			top := t.TempDir()
-			dir := filepath.Join(top, "model")
-			must(t, os.Mkdir(dir, 0o700))
-			must(t, os.WriteFile(filepath.Join(top, "outside"), weights, 0o600))
-			must(t, os.WriteFile(filepath.Join(dir, "model.onnx"), graph, 0o600))
-			if err := c.place(dir); err != nil {
-				t.Skip(err) // Windows may not allow links.
-			}
-			check := func(err error, mention string) {
-				t.Helper()
-				if mention == "" {
-					must(t, err)
-				} else {
-					checkError(t, err, dataName, mention)
-				}
-			}
-			_, err := Load[float32](filepath.Join(dir, "model.onnx"))
-			check(err, c.fromPath)
-			_, err = LoadFS[float32](os.DirFS(top), "model/model.onnx")
-			check(err, c.fromDirFS)
-		})
-	}
-
-	_, err := LoadBytes[float32](graph)
-	checkError(t, err, dataName, "use Load or LoadFS")
-	_, err = LoadFS[float32](os.DirFS("../testdata"), "edges/external_escape/model.onnx")
-	checkError(t, err, "inside the model's folder")
-	_, err = LoadBytes[float32](bytes.ReplaceAll(graph, []byte(dataName), []byte("/model.onnx.dat")))
-	checkError(t, err, "inside the model's folder")
 }
 
 // A load allocates the packed weights, and must not make another copy of them on the way.

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"slices"
 	"sort"
 
 	"github.com/fastforward/fastforward/internal/graph"
@@ -67,20 +66,22 @@ func (b builder) beforeGather(v graph.Value, columns []int) graph.Value {
 // convolution, the steps are taken from before that, and so nothing is copied.
 func (b builder) asSteps(x graph.Value, axis graph.Axis, runs int) graph.Value {
 	steps, _ := b.FixedLength(axis)
-	n := b.Node(x)
-	if n.Kind != graph.Gather || len(n.Operands) != 1 || runs == 1 || b.Value(n.Operands[0]).Width() != x.Width() {
-		return b.AsSteps(x, axis, runs)
+	if n := b.Node(x); n.Kind == graph.Gather && len(n.Operands) == 1 && runs > 1 {
+		if source := b.Value(n.Operands[0]); source.Width() == x.Width() && transposes(n.Spans[0], steps, runs, x.Width()/steps/runs) {
+			return b.AsSteps(source, axis, 1)
+		}
 	}
-	run := x.Width() / steps / runs
-	if slices.ContainsFunc(n.Spans[0], func(s kernel.Span) bool {
+	return b.AsSteps(x, axis, runs)
+}
+
+// transposes reports whether spans copy [rows,columns,size] to [columns,rows,size]. Before fusion, no span repeats.
+func transposes(spans []kernel.Span, rows, columns, size int) bool {
+	for _, s := range spans {
 		for to := s.To; to < s.To+s.Length; to++ {
-			if s.From+to-s.To != (to/run%steps*runs+to/run/steps)*run+to%run {
-				return true
+			if row, column := to/size%rows, to/size/rows; s.From+to-s.To != (row*columns+column)*size+to%size {
+				return false
 			}
 		}
-		return false
-	}) {
-		return b.AsSteps(x, axis, runs)
 	}
-	return b.AsSteps(b.Value(n.Operands[0]), axis, 1)
+	return true
 }

@@ -3,7 +3,7 @@
 //
 // A file does not say what a row is, so [Model] tries one meaning after another (model.go, batching*.go,
 // open_axes.go, offsets.go, fixed_steps.go), guided by why the last was refused (refusals.go).
-// For each, a [lowerer] walks the nodes (lower.go, scope.go, call.go). The other files are layers:
+// For each, a [lowerer] walks the nodes (lower.go, scope.go, call*.go). The other files are layers:
 //
 //	op_*.go         operators: functions of a [call], listed in operators.go
 //	tensor*.go      operations on tensors, which know nothing of nodes and attributes

@@ -13,7 +13,7 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
-// These errors tell a [search] what else to try, as [sym.ErrMixesRows] and [errOverBudget] do.
+// These errors say what else to try, mostly to a [search]. So do [sym.ErrMixesRows] and [errOverBudget].
 
 // errAlongBatch is the error of [lowerer.checkNotBatch]. It is about the batch, even where a tensor has open axes.
 var errAlongBatch = fmt.Errorf("%w", sym.ErrMixesRows)
