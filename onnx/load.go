@@ -30,13 +30,13 @@ func LoadFS[T dot.Float](fsys fs.FS, name string, opts ...forward.Option) (*Mode
 
 // LoadBytes is [Load] for the contents of a file that has no external data.
 // The model does not keep data.
-func LoadBytes[T dot.Float](data []byte, opts ...forward.Option) (_ *Model[T], err error) {
-	defer func() { err = withPublicType(err) }()
+func LoadBytes[T dot.Float](data []byte, opts ...forward.Option) (*Model[T], error) {
 	src, err := decode(data)
 	if err != nil {
-		return nil, err
+		return nil, withPublicType(err)
 	}
-	return build[T](src, opts)
+	m, err := build[T](src, opts)
+	return m, withPublicType(err)
 }
 
 // Inspect reads and checks the named file as [Load] does, but builds no network.

@@ -22,10 +22,11 @@ func (e *UnsupportedError) Error() string { return (*ir.UnsupportedError)(e).Err
 
 // A refusal is an error whose cause is an [*UnsupportedError].
 type refusal struct {
-	error
+	text  string
 	cause *UnsupportedError
 }
 
+func (r refusal) Error() string { return r.text }
 func (r refusal) Unwrap() error { return r.cause }
 
 // withPublicType turns an internal UnsupportedError, even a wrapped one, into the public one. It keeps the text.
@@ -36,6 +37,6 @@ func withPublicType(err error) error {
 	case errors.Unwrap(err) == nil:
 		return (*UnsupportedError)(cause)
 	default:
-		return refusal{err, (*UnsupportedError)(cause)}
+		return refusal{err.Error(), (*UnsupportedError)(cause)}
 	}
 }

@@ -235,6 +235,7 @@ func writeForCheck[T dot.Float](t *testing.T, n *forward.Network[T], file []byte
 			m.Initializers = append(m.Initializers, *tensor)
 		}
 	}
+	must(t, os.MkdirAll(*folder, 0o777))
 	path := filepath.Join(*folder, strings.ReplaceAll(t.Name(), "/", "."))
 	must(t, os.WriteFile(path+".onnx", file, 0o666))
 	must(t, os.WriteFile(path+".rows", m.Encode(), 0o666))
