@@ -28,8 +28,8 @@ func BenchmarkCollectionDelay(b *testing.B) {
 		x, y := Vectors[float32](64 << 20)
 		timeCollections(b, ProductEntry("product", dot.Paths()[0], x, y).Loop)
 	})
-	b.Run("product/128-in-a-loop", func(b *testing.B) { // the longest that is called without a stack check
-		x, y := Vectors[float64](128)
+	b.Run("product/31-in-a-loop", func(b *testing.B) { // only the kernel itself has a stack check
+		x, y := Vectors[float64](31)
 		timeCollections(b, func(int) error {
 			for range 1 << 22 {
 				dot.Product(x, y)

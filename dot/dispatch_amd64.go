@@ -54,15 +54,26 @@ func pathFor[T Float](a []T) Path {
 // which is faster than through a table and keeps the slices from escaping.
 func productKernel[T Float](p Path, a, b []T) T {
 	return func() T {
+		if isShort(a) {
+			switch {
+			case p == AVX512 && isFloat32[T]():
+				return T(shortAVX512Float32(first32(a), first32(b), len(a)))
+			case p == AVX512:
+				return T(shortAVX512Float64(first64(a), first64(b), len(a)))
+			case isFloat32[T]():
+				return T(shortAVX2Float32(first32(a), first32(b), len(a)))
+			}
+			return T(shortAVX2Float64(first64(a), first64(b), len(a)))
+		}
 		switch {
 		case p == AVX512 && isFloat32[T]():
-			return T(productAVX512Float32(first32(a), first32(b), len(a)))
+			return T(longAVX512Float32(first32(a), first32(b), len(a)))
 		case p == AVX512:
-			return T(productAVX512Float64(first64(a), first64(b), len(a)))
+			return T(longAVX512Float64(first64(a), first64(b), len(a)))
 		case isFloat32[T]():
-			return T(productAVX2Float32(first32(a), first32(b), len(a)))
+			return T(longAVX2Float32(first32(a), first32(b), len(a)))
 		}
-		return T(productAVX2Float64(first64(a), first64(b), len(a)))
+		return T(longAVX2Float64(first64(a), first64(b), len(a)))
 	}()
 }
 

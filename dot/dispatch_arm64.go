@@ -9,10 +9,15 @@ func pathFor[T Float]([]T) Path { return best }
 // productKernel takes one block.
 func productKernel[T Float](_ Path, a, b []T) T {
 	return func() T {
-		if isFloat32[T]() {
-			return T(productNEONFloat32(first32(a), first32(b), len(a)))
+		switch {
+		case isShort(a) && isFloat32[T]():
+			return T(shortNEONFloat32(first32(a), first32(b), len(a)))
+		case isShort(a):
+			return T(shortNEONFloat64(first64(a), first64(b), len(a)))
+		case isFloat32[T]():
+			return T(longNEONFloat32(first32(a), first32(b), len(a)))
 		}
-		return T(productNEONFloat64(first64(a), first64(b), len(a)))
+		return T(longNEONFloat64(first64(a), first64(b), len(a)))
 	}()
 }
 

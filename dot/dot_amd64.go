@@ -5,25 +5,37 @@
 package dot
 
 //go:noescape
-func productAVX2Float32(a, b *float32, n int) (sum float32)
+func shortAVX2Float32(a, b *float32, n int) (sum float32)
+
+//go:noescape
+func longAVX2Float32(a, b *float32, n int) (sum float32)
 
 //go:noescape
 func rowsAVX2Float32(out, w, x *float32, n, count int)
 
 //go:noescape
-func productAVX2Float64(a, b *float64, n int) (sum float64)
+func shortAVX2Float64(a, b *float64, n int) (sum float64)
+
+//go:noescape
+func longAVX2Float64(a, b *float64, n int) (sum float64)
 
 //go:noescape
 func rowsAVX2Float64(out, w, x *float64, n, count int)
 
 //go:noescape
-func productAVX512Float32(a, b *float32, n int) (sum float32)
+func shortAVX512Float32(a, b *float32, n int) (sum float32)
+
+//go:noescape
+func longAVX512Float32(a, b *float32, n int) (sum float32)
 
 //go:noescape
 func rowsAVX512Float32(out, w, x *float32, n, count int)
 
 //go:noescape
-func productAVX512Float64(a, b *float64, n int) (sum float64)
+func shortAVX512Float64(a, b *float64, n int) (sum float64)
+
+//go:noescape
+func longAVX512Float64(a, b *float64, n int) (sum float64)
 
 //go:noescape
 func rowsAVX512Float64(out, w, x *float64, n, count int)

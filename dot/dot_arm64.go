@@ -5,13 +5,19 @@
 package dot
 
 //go:noescape
-func productNEONFloat32(a, b *float32, n int) (sum float32)
+func shortNEONFloat32(a, b *float32, n int) (sum float32)
+
+//go:noescape
+func longNEONFloat32(a, b *float32, n int) (sum float32)
 
 //go:noescape
 func rowsNEONFloat32(out, w, x *float32, n, count int)
 
 //go:noescape
-func productNEONFloat64(a, b *float64, n int) (sum float64)
+func shortNEONFloat64(a, b *float64, n int) (sum float64)
+
+//go:noescape
+func longNEONFloat64(a, b *float64, n int) (sum float64)
 
 //go:noescape
 func rowsNEONFloat64(out, w, x *float64, n, count int)

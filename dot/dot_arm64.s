@@ -4,118 +4,116 @@
 
 #include "textflag.h"
 
-// func productNEONFloat32(a, b *float32, n int) (sum float32)
-TEXT ·productNEONFloat32(SB), $128-28
+// func shortNEONFloat32(a, b *float32, n int) (sum float32)
+TEXT ·shortNEONFloat32(SB), $128-28
 	MOVD a+0(FP), R0
 	MOVD b+8(FP), R1
 	MOVD n+16(FP), R2
-	CMP $64, R2
-	BGE long17
 	CMP $4, R2
-	BLT partial18
+	BLT partial2
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
 	CMP $4, R2
 	BEQ fold1
 	CMP $8, R2
-	BLT partial19
+	BLT partial4
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
 	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
 	CMP $8, R2
-	BEQ fold2
+	BEQ fold3
 	CMP $12, R2
-	BLT partial20
+	BLT partial6
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
 	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
 	CMP $12, R2
-	BEQ fold3
+	BEQ fold5
 	CMP $16, R2
-	BLT partial21
+	BLT partial8
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
 	WORD $0x6e20dc25 // fmul v5.4s, v1.4s, v0.4s
 	CMP $16, R2
-	BEQ fold4
+	BEQ fold7
 	CMP $20, R2
-	BLT partial22
+	BLT partial10
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
 	WORD $0x6e20dc26 // fmul v6.4s, v1.4s, v0.4s
 	CMP $20, R2
-	BEQ fold5
+	BEQ fold9
 	CMP $24, R2
-	BLT partial23
+	BLT partial12
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
 	WORD $0x6e20dc27 // fmul v7.4s, v1.4s, v0.4s
 	CMP $24, R2
-	BEQ fold6
+	BEQ fold11
 	CMP $28, R2
-	BLT partial24
+	BLT partial14
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
 	WORD $0x6e20dc28 // fmul v8.4s, v1.4s, v0.4s
 	CMP $28, R2
-	BEQ fold7
+	BEQ fold13
 	CMP $32, R2
-	BLT partial25
+	BLT partial16
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
 	WORD $0x6e20dc29 // fmul v9.4s, v1.4s, v0.4s
 	CMP $32, R2
-	BEQ fold8
+	BEQ fold15
 	CMP $36, R2
-	BLT partial26
+	BLT partial18
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
 	WORD $0x6e20dc2a // fmul v10.4s, v1.4s, v0.4s
 	CMP $36, R2
-	BEQ fold9
+	BEQ fold17
 	CMP $40, R2
-	BLT partial27
+	BLT partial20
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
 	WORD $0x6e20dc2b // fmul v11.4s, v1.4s, v0.4s
 	CMP $40, R2
-	BEQ fold10
+	BEQ fold19
 	CMP $44, R2
-	BLT partial28
+	BLT partial22
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
 	WORD $0x6e20dc2c // fmul v12.4s, v1.4s, v0.4s
 	CMP $44, R2
-	BEQ fold11
+	BEQ fold21
 	CMP $48, R2
-	BLT partial29
+	BLT partial24
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
 	WORD $0x6e20dc2d // fmul v13.4s, v1.4s, v0.4s
 	CMP $48, R2
-	BEQ fold12
+	BEQ fold23
 	CMP $52, R2
-	BLT partial30
+	BLT partial26
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
 	WORD $0x6e20dc2e // fmul v14.4s, v1.4s, v0.4s
 	CMP $52, R2
-	BEQ fold13
+	BEQ fold25
 	CMP $56, R2
-	BLT partial31
+	BLT partial28
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
 	WORD $0x6e20dc2f // fmul v15.4s, v1.4s, v0.4s
 	CMP $56, R2
-	BEQ fold14
+	BEQ fold27
 	CMP $60, R2
-	BLT partial32
+	BLT partial30
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
 	WORD $0x6e20dc30 // fmul v16.4s, v1.4s, v0.4s
 	CMP $60, R2
-	BEQ fold15
+	BEQ fold29
 	SUB $60, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -128,7 +126,7 @@ TEXT ·productNEONFloat32(SB), $128-28
 	FMOVQ 16(R4), F0
 	VTBL V0.B16, [V17.B16], V17.B16
 
-fold16:
+fold31:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -147,13 +145,480 @@ fold16:
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
 	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
 	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
 	FMOVS F1, sum+24(FP)
 	RET
 
-long17:
+partial2:
+	LSL $2, R2, R3
+	VMOVI $0, V0.B16
+	TBZ $2, R3, part1
+	ADD R3, R0, R4
+	FMOVS -4(R4), F0
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R0), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	VMOVI $0, V1.B16
+	TBZ $2, R3, part3
+	ADD R3, R1, R4
+	FMOVS -4(R4), F1
+
+part3:
+	TBZ $3, R3, part4
+	FMOVD 0(R1), F17
+	VZIP1 V1.D2, V17.D2, V1.D2
+
+part4:
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+
+fold1:
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial4:
+	SUB $4, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 0(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 0(R4), F1
+	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V3.B16], V3.B16
+
+fold3:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial6:
+	SUB $8, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 16(R4), F1
+	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V4.B16], V4.B16
+
+fold5:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial8:
+	SUB $12, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 32(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 32(R4), F1
+	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V5.B16], V5.B16
+
+fold7:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial10:
+	SUB $16, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 48(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 48(R4), F1
+	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V6.B16], V6.B16
+
+fold9:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial12:
+	SUB $20, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 64(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 64(R4), F1
+	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V7.B16], V7.B16
+
+fold11:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial14:
+	SUB $24, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 80(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 80(R4), F1
+	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V8.B16], V8.B16
+
+fold13:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial16:
+	SUB $28, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 96(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 96(R4), F1
+	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V9.B16], V9.B16
+
+fold15:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial18:
+	SUB $32, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 112(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 112(R4), F1
+	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V10.B16], V10.B16
+
+fold17:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial20:
+	SUB $36, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 128(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 128(R4), F1
+	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V11.B16], V11.B16
+
+fold19:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial22:
+	SUB $40, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 144(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 144(R4), F1
+	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V12.B16], V12.B16
+
+fold21:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial24:
+	SUB $44, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 160(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 160(R4), F1
+	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V13.B16], V13.B16
+
+fold23:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial26:
+	SUB $48, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 176(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 176(R4), F1
+	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V14.B16], V14.B16
+
+fold25:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial28:
+	SUB $52, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 192(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 192(R4), F1
+	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V15.B16], V15.B16
+
+fold27:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d431 // fadd v17.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d621 // fadd v1.4s, v17.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+partial30:
+	SUB $56, R2
+	LSL $2, R2, R3
+	ADD R3, R0, R2
+	FMOVQ 208(R2), F0
+	ADD R3, R1, R0
+	FMOVQ 208(R0), F1
+	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R0
+	SUB R3, R0
+	FMOVQ 16(R0), F0
+	VTBL V0.B16, [V16.B16], V16.B16
+
+fold29:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+// func longNEONFloat32(a, b *float32, n int) (sum float32)
+TEXT ·longNEONFloat32(SB), $128-28
+	MOVD a+0(FP), R0
+	MOVD b+8(FP), R1
+	MOVD n+16(FP), R2
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
@@ -206,10 +671,10 @@ long17:
 	ADD $256, R1
 	SUB $64, R2
 	CMP $64, R2
-	BLT skip33
+	BLT skip1
 	SUB $64, R2
 
-loop34:
+loop2:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F18
@@ -261,117 +726,117 @@ loop34:
 	ADD $256, R0
 	ADD $256, R1
 	SUBS $64, R2
-	BGE loop34
+	BGE loop2
 	ADD $64, R2
 
-skip33:
+skip1:
 	CMP $0, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $4, R2
-	BLT partial35
+	BLT partial4
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	VFMLA V0.S4, V1.S4, V2.S4
 	CMP $4, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $8, R2
-	BLT partial36
+	BLT partial5
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
 	VFMLA V0.S4, V1.S4, V3.S4
 	CMP $8, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $12, R2
-	BLT partial37
+	BLT partial6
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
 	VFMLA V0.S4, V1.S4, V4.S4
 	CMP $12, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $16, R2
-	BLT partial38
+	BLT partial7
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
 	VFMLA V0.S4, V1.S4, V5.S4
 	CMP $16, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $20, R2
-	BLT partial39
+	BLT partial8
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
 	VFMLA V0.S4, V1.S4, V6.S4
 	CMP $20, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $24, R2
-	BLT partial40
+	BLT partial9
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
 	VFMLA V0.S4, V1.S4, V7.S4
 	CMP $24, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $28, R2
-	BLT partial41
+	BLT partial10
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
 	VFMLA V0.S4, V1.S4, V8.S4
 	CMP $28, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $32, R2
-	BLT partial42
+	BLT partial11
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
 	VFMLA V0.S4, V1.S4, V9.S4
 	CMP $32, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $36, R2
-	BLT partial43
+	BLT partial12
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
 	VFMLA V0.S4, V1.S4, V10.S4
 	CMP $36, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $40, R2
-	BLT partial44
+	BLT partial13
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
 	VFMLA V0.S4, V1.S4, V11.S4
 	CMP $40, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $44, R2
-	BLT partial45
+	BLT partial14
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
 	VFMLA V0.S4, V1.S4, V12.S4
 	CMP $44, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $48, R2
-	BLT partial46
+	BLT partial15
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
 	VFMLA V0.S4, V1.S4, V13.S4
 	CMP $48, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $52, R2
-	BLT partial47
+	BLT partial16
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
 	VFMLA V0.S4, V1.S4, V14.S4
 	CMP $52, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $56, R2
-	BLT partial48
+	BLT partial17
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
 	VFMLA V0.S4, V1.S4, V15.S4
 	CMP $56, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $60, R2
-	BLT partial49
+	BLT partial18
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
 	VFMLA V0.S4, V1.S4, V16.S4
 	CMP $60, R2
-	BEQ fold16
+	BEQ fold3
 	SUB $60, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -387,6 +852,8 @@ skip33:
 	FMOVQ 16(R4), F18
 	VTBL V18.B16, [V1.B16], V1.B16
 	VFMLA V1.S4, V0.S4, V17.S4
+
+fold3:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -411,470 +878,7 @@ skip33:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial18:
-	LSL $2, R2, R3
-	VMOVI $0, V0.B16
-	TBZ $2, R3, part1
-	ADD R3, R0, R4
-	FMOVS -4(R4), F0
-
-part1:
-	TBZ $3, R3, part2
-	FMOVD 0(R0), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
-
-part2:
-	VMOVI $0, V1.B16
-	TBZ $2, R3, part3
-	ADD R3, R1, R4
-	FMOVS -4(R4), F1
-
-part3:
-	TBZ $3, R3, part4
-	FMOVD 0(R1), F18
-	VZIP1 V1.D2, V18.D2, V1.D2
-
-part4:
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-
-fold1:
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial19:
-	SUB $4, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 0(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 0(R4), F1
-	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V3.B16], V3.B16
-
-fold2:
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial20:
-	SUB $8, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 16(R4), F1
-	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V4.B16], V4.B16
-
-fold3:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial21:
-	SUB $12, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 32(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 32(R4), F1
-	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V5.B16], V5.B16
-
-fold4:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial22:
-	SUB $16, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 48(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 48(R4), F1
-	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V6.B16], V6.B16
-
-fold5:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial23:
-	SUB $20, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 64(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 64(R4), F1
-	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V7.B16], V7.B16
-
-fold6:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial24:
-	SUB $24, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 80(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 80(R4), F1
-	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V8.B16], V8.B16
-
-fold7:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial25:
-	SUB $28, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 96(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 96(R4), F1
-	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V9.B16], V9.B16
-
-fold8:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial26:
-	SUB $32, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 112(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 112(R4), F1
-	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V10.B16], V10.B16
-
-fold9:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial27:
-	SUB $36, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 128(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 128(R4), F1
-	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V11.B16], V11.B16
-
-fold10:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial28:
-	SUB $40, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 144(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 144(R4), F1
-	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V12.B16], V12.B16
-
-fold11:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial29:
-	SUB $44, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 160(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 160(R4), F1
-	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V13.B16], V13.B16
-
-fold12:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial30:
-	SUB $48, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 176(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 176(R4), F1
-	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V14.B16], V14.B16
-
-fold13:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial31:
-	SUB $52, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 192(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 192(R4), F1
-	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V15.B16], V15.B16
-
-fold14:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial32:
-	SUB $56, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 208(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 208(R4), F1
-	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V16.B16], V16.B16
-
-fold15:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial35:
+partial4:
 	LSL $2, R2, R3
 	ADD R3, R0, R4
 	FMOVQ -16(R4), F0
@@ -913,7 +917,7 @@ partial35:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial36:
+partial5:
 	SUB $4, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -953,7 +957,7 @@ partial36:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial37:
+partial6:
 	SUB $8, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -993,7 +997,7 @@ partial37:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial38:
+partial7:
 	SUB $12, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1033,7 +1037,7 @@ partial38:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial39:
+partial8:
 	SUB $16, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1073,7 +1077,7 @@ partial39:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial40:
+partial9:
 	SUB $20, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1113,7 +1117,7 @@ partial40:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial41:
+partial10:
 	SUB $24, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1153,7 +1157,7 @@ partial41:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial42:
+partial11:
 	SUB $28, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1193,7 +1197,7 @@ partial42:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial43:
+partial12:
 	SUB $32, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1233,7 +1237,7 @@ partial43:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial44:
+partial13:
 	SUB $36, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1273,7 +1277,7 @@ partial44:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial45:
+partial14:
 	SUB $40, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1313,7 +1317,7 @@ partial45:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial46:
+partial15:
 	SUB $44, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1353,7 +1357,7 @@ partial46:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial47:
+partial16:
 	SUB $48, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1393,7 +1397,7 @@ partial47:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial48:
+partial17:
 	SUB $52, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1433,7 +1437,7 @@ partial48:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial49:
+partial18:
 	SUB $56, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R2
@@ -1487,112 +1491,112 @@ loop1:
 	MOVD x+16(FP), R5
 	MOVD n+24(FP), R6
 	CMP $64, R6
-	BGE long19
+	BGE skip3
 	CMP $4, R6
-	BLT partial20
+	BLT partial5
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
 	CMP $4, R6
-	BEQ fold3
+	BEQ fold4
 	CMP $8, R6
-	BLT partial21
+	BLT partial7
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
 	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
 	CMP $8, R6
-	BEQ fold4
+	BEQ fold6
 	CMP $12, R6
-	BLT partial22
+	BLT partial9
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
 	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
 	CMP $12, R6
-	BEQ fold5
+	BEQ fold8
 	CMP $16, R6
-	BLT partial23
+	BLT partial11
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
 	WORD $0x6e20dc25 // fmul v5.4s, v1.4s, v0.4s
 	CMP $16, R6
-	BEQ fold6
+	BEQ fold10
 	CMP $20, R6
-	BLT partial24
+	BLT partial13
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
 	WORD $0x6e20dc26 // fmul v6.4s, v1.4s, v0.4s
 	CMP $20, R6
-	BEQ fold7
+	BEQ fold12
 	CMP $24, R6
-	BLT partial25
+	BLT partial15
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
 	WORD $0x6e20dc27 // fmul v7.4s, v1.4s, v0.4s
 	CMP $24, R6
-	BEQ fold8
+	BEQ fold14
 	CMP $28, R6
-	BLT partial26
+	BLT partial17
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
 	WORD $0x6e20dc28 // fmul v8.4s, v1.4s, v0.4s
 	CMP $28, R6
-	BEQ fold9
+	BEQ fold16
 	CMP $32, R6
-	BLT partial27
+	BLT partial19
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
 	WORD $0x6e20dc29 // fmul v9.4s, v1.4s, v0.4s
 	CMP $32, R6
-	BEQ fold10
+	BEQ fold18
 	CMP $36, R6
-	BLT partial28
+	BLT partial21
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
 	WORD $0x6e20dc2a // fmul v10.4s, v1.4s, v0.4s
 	CMP $36, R6
-	BEQ fold11
+	BEQ fold20
 	CMP $40, R6
-	BLT partial29
+	BLT partial23
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
 	WORD $0x6e20dc2b // fmul v11.4s, v1.4s, v0.4s
 	CMP $40, R6
-	BEQ fold12
+	BEQ fold22
 	CMP $44, R6
-	BLT partial30
+	BLT partial25
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
 	WORD $0x6e20dc2c // fmul v12.4s, v1.4s, v0.4s
 	CMP $44, R6
-	BEQ fold13
+	BEQ fold24
 	CMP $48, R6
-	BLT partial31
+	BLT partial27
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
 	WORD $0x6e20dc2d // fmul v13.4s, v1.4s, v0.4s
 	CMP $48, R6
-	BEQ fold14
+	BEQ fold26
 	CMP $52, R6
-	BLT partial32
+	BLT partial29
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
 	WORD $0x6e20dc2e // fmul v14.4s, v1.4s, v0.4s
 	CMP $52, R6
-	BEQ fold15
+	BEQ fold28
 	CMP $56, R6
-	BLT partial33
+	BLT partial31
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
 	WORD $0x6e20dc2f // fmul v15.4s, v1.4s, v0.4s
 	CMP $56, R6
-	BEQ fold16
+	BEQ fold30
 	CMP $60, R6
-	BLT partial34
+	BLT partial33
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
 	WORD $0x6e20dc30 // fmul v16.4s, v1.4s, v0.4s
 	CMP $60, R6
-	BEQ fold17
+	BEQ fold32
 	SUB $60, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -1605,7 +1609,7 @@ loop1:
 	FMOVQ 16(R8), F0
 	VTBL V0.B16, [V17.B16], V17.B16
 
-fold18:
+fold34:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1630,7 +1634,470 @@ fold18:
 	FMOVS F1, 0(R0)
 	B next2
 
-long19:
+partial5:
+	LSL $2, R6, R7
+	VMOVI $0, V0.B16
+	TBZ $2, R7, part1
+	ADD R7, R4, R8
+	FMOVS -4(R8), F0
+
+part1:
+	TBZ $3, R7, part2
+	FMOVD 0(R4), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	VMOVI $0, V1.B16
+	TBZ $2, R7, part3
+	ADD R7, R5, R8
+	FMOVS -4(R8), F1
+
+part3:
+	TBZ $3, R7, part4
+	FMOVD 0(R5), F18
+	VZIP1 V1.D2, V18.D2, V1.D2
+
+part4:
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+
+fold4:
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial7:
+	SUB $4, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 0(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 0(R8), F1
+	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V3.B16], V3.B16
+
+fold6:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial9:
+	SUB $8, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 16(R8), F1
+	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V4.B16], V4.B16
+
+fold8:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial11:
+	SUB $12, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 32(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 32(R8), F1
+	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V5.B16], V5.B16
+
+fold10:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial13:
+	SUB $16, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 48(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 48(R8), F1
+	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V6.B16], V6.B16
+
+fold12:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial15:
+	SUB $20, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 64(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 64(R8), F1
+	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V7.B16], V7.B16
+
+fold14:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial17:
+	SUB $24, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 80(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 80(R8), F1
+	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V8.B16], V8.B16
+
+fold16:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial19:
+	SUB $28, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 96(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 96(R8), F1
+	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V9.B16], V9.B16
+
+fold18:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial21:
+	SUB $32, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 112(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 112(R8), F1
+	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V10.B16], V10.B16
+
+fold20:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial23:
+	SUB $36, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 128(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 128(R8), F1
+	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V11.B16], V11.B16
+
+fold22:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial25:
+	SUB $40, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 144(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 144(R8), F1
+	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V12.B16], V12.B16
+
+fold24:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial27:
+	SUB $44, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 160(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 160(R8), F1
+	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V13.B16], V13.B16
+
+fold26:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial29:
+	SUB $48, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 176(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 176(R8), F1
+	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V14.B16], V14.B16
+
+fold28:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial31:
+	SUB $52, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 192(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 192(R8), F1
+	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V15.B16], V15.B16
+
+fold30:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+partial33:
+	SUB $56, R6
+	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 208(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 208(R8), F1
+	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V16.B16], V16.B16
+
+fold32:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+skip3:
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
@@ -1743,112 +2210,112 @@ loop36:
 
 skip35:
 	CMP $0, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $4, R6
-	BLT partial37
+	BLT partial38
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
 	VFMLA V0.S4, V1.S4, V2.S4
 	CMP $4, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $8, R6
-	BLT partial38
+	BLT partial39
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
 	VFMLA V0.S4, V1.S4, V3.S4
 	CMP $8, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $12, R6
-	BLT partial39
+	BLT partial40
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
 	VFMLA V0.S4, V1.S4, V4.S4
 	CMP $12, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $16, R6
-	BLT partial40
+	BLT partial41
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
 	VFMLA V0.S4, V1.S4, V5.S4
 	CMP $16, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $20, R6
-	BLT partial41
+	BLT partial42
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
 	VFMLA V0.S4, V1.S4, V6.S4
 	CMP $20, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $24, R6
-	BLT partial42
+	BLT partial43
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
 	VFMLA V0.S4, V1.S4, V7.S4
 	CMP $24, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $28, R6
-	BLT partial43
+	BLT partial44
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
 	VFMLA V0.S4, V1.S4, V8.S4
 	CMP $28, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $32, R6
-	BLT partial44
+	BLT partial45
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
 	VFMLA V0.S4, V1.S4, V9.S4
 	CMP $32, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $36, R6
-	BLT partial45
+	BLT partial46
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
 	VFMLA V0.S4, V1.S4, V10.S4
 	CMP $36, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $40, R6
-	BLT partial46
+	BLT partial47
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
 	VFMLA V0.S4, V1.S4, V11.S4
 	CMP $40, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $44, R6
-	BLT partial47
+	BLT partial48
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
 	VFMLA V0.S4, V1.S4, V12.S4
 	CMP $44, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $48, R6
-	BLT partial48
+	BLT partial49
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
 	VFMLA V0.S4, V1.S4, V13.S4
 	CMP $48, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $52, R6
-	BLT partial49
+	BLT partial50
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
 	VFMLA V0.S4, V1.S4, V14.S4
 	CMP $52, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $56, R6
-	BLT partial50
+	BLT partial51
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
 	VFMLA V0.S4, V1.S4, V15.S4
 	CMP $56, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $60, R6
-	BLT partial51
+	BLT partial52
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
 	VFMLA V0.S4, V1.S4, V16.S4
 	CMP $60, R6
-	BEQ fold18
+	BEQ fold37
 	SUB $60, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -1864,6 +2331,8 @@ skip35:
 	FMOVQ 16(R8), F18
 	VTBL V18.B16, [V1.B16], V1.B16
 	VFMLA V1.S4, V0.S4, V17.S4
+
+fold37:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -1888,470 +2357,7 @@ skip35:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial20:
-	LSL $2, R6, R7
-	VMOVI $0, V0.B16
-	TBZ $2, R7, part1
-	ADD R7, R4, R8
-	FMOVS -4(R8), F0
-
-part1:
-	TBZ $3, R7, part2
-	FMOVD 0(R4), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
-
-part2:
-	VMOVI $0, V1.B16
-	TBZ $2, R7, part3
-	ADD R7, R5, R8
-	FMOVS -4(R8), F1
-
-part3:
-	TBZ $3, R7, part4
-	FMOVD 0(R5), F18
-	VZIP1 V1.D2, V18.D2, V1.D2
-
-part4:
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-
-fold3:
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial21:
-	SUB $4, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 0(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 0(R8), F1
-	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V3.B16], V3.B16
-
-fold4:
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial22:
-	SUB $8, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 16(R8), F1
-	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V4.B16], V4.B16
-
-fold5:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial23:
-	SUB $12, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 32(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 32(R8), F1
-	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V5.B16], V5.B16
-
-fold6:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial24:
-	SUB $16, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 48(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 48(R8), F1
-	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V6.B16], V6.B16
-
-fold7:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial25:
-	SUB $20, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 64(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 64(R8), F1
-	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V7.B16], V7.B16
-
-fold8:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial26:
-	SUB $24, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 80(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 80(R8), F1
-	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V8.B16], V8.B16
-
-fold9:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial27:
-	SUB $28, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 96(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 96(R8), F1
-	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V9.B16], V9.B16
-
-fold10:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial28:
-	SUB $32, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 112(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 112(R8), F1
-	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V10.B16], V10.B16
-
-fold11:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial29:
-	SUB $36, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 128(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 128(R8), F1
-	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V11.B16], V11.B16
-
-fold12:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial30:
-	SUB $40, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 144(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 144(R8), F1
-	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V12.B16], V12.B16
-
-fold13:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial31:
-	SUB $44, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 160(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 160(R8), F1
-	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V13.B16], V13.B16
-
-fold14:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial32:
-	SUB $48, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 176(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 176(R8), F1
-	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V14.B16], V14.B16
-
-fold15:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial33:
-	SUB $52, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 192(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 192(R8), F1
-	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V15.B16], V15.B16
-
-fold16:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial34:
-	SUB $56, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 208(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 208(R8), F1
-	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V16.B16], V16.B16
-
-fold17:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial37:
+partial38:
 	LSL $2, R6, R7
 	ADD R7, R4, R8
 	FMOVQ -16(R8), F0
@@ -2390,7 +2396,7 @@ partial37:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial38:
+partial39:
 	SUB $4, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2430,7 +2436,7 @@ partial38:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial39:
+partial40:
 	SUB $8, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2470,7 +2476,7 @@ partial39:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial40:
+partial41:
 	SUB $12, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2510,7 +2516,7 @@ partial40:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial41:
+partial42:
 	SUB $16, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2550,7 +2556,7 @@ partial41:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial42:
+partial43:
 	SUB $20, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2590,7 +2596,7 @@ partial42:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial43:
+partial44:
 	SUB $24, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2630,7 +2636,7 @@ partial43:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial44:
+partial45:
 	SUB $28, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2670,7 +2676,7 @@ partial44:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial45:
+partial46:
 	SUB $32, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2710,7 +2716,7 @@ partial45:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial46:
+partial47:
 	SUB $36, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2750,7 +2756,7 @@ partial46:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial47:
+partial48:
 	SUB $40, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2790,7 +2796,7 @@ partial47:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial48:
+partial49:
 	SUB $44, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2830,7 +2836,7 @@ partial48:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial49:
+partial50:
 	SUB $48, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2870,7 +2876,7 @@ partial49:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial50:
+partial51:
 	SUB $52, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2910,7 +2916,7 @@ partial50:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial51:
+partial52:
 	SUB $56, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R6
@@ -2957,118 +2963,116 @@ next2:
 	BGE loop1
 	RET
 
-// func productNEONFloat64(a, b *float64, n int) (sum float64)
-TEXT ·productNEONFloat64(SB), $128-32
+// func shortNEONFloat64(a, b *float64, n int) (sum float64)
+TEXT ·shortNEONFloat64(SB), $128-32
 	MOVD a+0(FP), R0
 	MOVD b+8(FP), R1
 	MOVD n+16(FP), R2
-	CMP $32, R2
-	BGE long17
 	CMP $2, R2
-	BLT partial18
+	BLT partial2
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
 	CMP $2, R2
 	BEQ fold1
 	CMP $4, R2
-	BLT partial19
+	BLT partial4
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
 	WORD $0x6e60dc23 // fmul v3.2d, v1.2d, v0.2d
 	CMP $4, R2
-	BEQ fold2
+	BEQ fold3
 	CMP $6, R2
-	BLT partial20
+	BLT partial6
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
 	WORD $0x6e60dc24 // fmul v4.2d, v1.2d, v0.2d
 	CMP $6, R2
-	BEQ fold3
+	BEQ fold5
 	CMP $8, R2
-	BLT partial21
+	BLT partial8
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
 	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
 	CMP $8, R2
-	BEQ fold4
+	BEQ fold7
 	CMP $10, R2
-	BLT partial22
+	BLT partial10
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
 	WORD $0x6e60dc26 // fmul v6.2d, v1.2d, v0.2d
 	CMP $10, R2
-	BEQ fold5
+	BEQ fold9
 	CMP $12, R2
-	BLT partial23
+	BLT partial12
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
 	WORD $0x6e60dc27 // fmul v7.2d, v1.2d, v0.2d
 	CMP $12, R2
-	BEQ fold6
+	BEQ fold11
 	CMP $14, R2
-	BLT partial24
+	BLT partial14
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
 	WORD $0x6e60dc28 // fmul v8.2d, v1.2d, v0.2d
 	CMP $14, R2
-	BEQ fold7
+	BEQ fold13
 	CMP $16, R2
-	BLT partial25
+	BLT partial16
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
 	WORD $0x6e60dc29 // fmul v9.2d, v1.2d, v0.2d
 	CMP $16, R2
-	BEQ fold8
+	BEQ fold15
 	CMP $18, R2
-	BLT partial26
+	BLT partial18
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
 	WORD $0x6e60dc2a // fmul v10.2d, v1.2d, v0.2d
 	CMP $18, R2
-	BEQ fold9
+	BEQ fold17
 	CMP $20, R2
-	BLT partial27
+	BLT partial20
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
 	WORD $0x6e60dc2b // fmul v11.2d, v1.2d, v0.2d
 	CMP $20, R2
-	BEQ fold10
+	BEQ fold19
 	CMP $22, R2
-	BLT partial28
+	BLT partial22
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
 	WORD $0x6e60dc2c // fmul v12.2d, v1.2d, v0.2d
 	CMP $22, R2
-	BEQ fold11
+	BEQ fold21
 	CMP $24, R2
-	BLT partial29
+	BLT partial24
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
 	WORD $0x6e60dc2d // fmul v13.2d, v1.2d, v0.2d
 	CMP $24, R2
-	BEQ fold12
+	BEQ fold23
 	CMP $26, R2
-	BLT partial30
+	BLT partial26
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
 	WORD $0x6e60dc2e // fmul v14.2d, v1.2d, v0.2d
 	CMP $26, R2
-	BEQ fold13
+	BEQ fold25
 	CMP $28, R2
-	BLT partial31
+	BLT partial28
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
 	WORD $0x6e60dc2f // fmul v15.2d, v1.2d, v0.2d
 	CMP $28, R2
-	BEQ fold14
+	BEQ fold27
 	CMP $30, R2
-	BLT partial32
+	BLT partial30
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
 	WORD $0x6e60dc30 // fmul v16.2d, v1.2d, v0.2d
 	CMP $30, R2
-	BEQ fold15
+	BEQ fold29
 	SUB $30, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3081,7 +3085,7 @@ TEXT ·productNEONFloat64(SB), $128-32
 	FMOVQ 16(R4), F0
 	VTBL V0.B16, [V17.B16], V17.B16
 
-fold16:
+fold31:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -3100,11 +3104,438 @@ fold16:
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
 	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
 	RET
 
-long17:
+partial2:
+	LSL $3, R2, R3
+	VMOVI $0, V0.B16
+	TBZ $3, R3, part1
+	FMOVD 0(R0), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	VMOVI $0, V1.B16
+	TBZ $3, R3, part2
+	FMOVD 0(R1), F17
+	VZIP1 V1.D2, V17.D2, V1.D2
+
+part2:
+	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+
+fold1:
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial4:
+	SUB $2, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 0(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 0(R4), F1
+	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V3.B16], V3.B16
+
+fold3:
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial6:
+	SUB $4, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 16(R4), F1
+	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V4.B16], V4.B16
+
+fold5:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial8:
+	SUB $6, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 32(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 32(R4), F1
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V5.B16], V5.B16
+
+fold7:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial10:
+	SUB $8, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 48(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 48(R4), F1
+	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V6.B16], V6.B16
+
+fold9:
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial12:
+	SUB $10, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 64(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 64(R4), F1
+	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V7.B16], V7.B16
+
+fold11:
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial14:
+	SUB $12, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 80(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 80(R4), F1
+	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V8.B16], V8.B16
+
+fold13:
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial16:
+	SUB $14, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 96(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 96(R4), F1
+	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V9.B16], V9.B16
+
+fold15:
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial18:
+	SUB $16, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 112(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 112(R4), F1
+	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V10.B16], V10.B16
+
+fold17:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial20:
+	SUB $18, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 128(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 128(R4), F1
+	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V11.B16], V11.B16
+
+fold19:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial22:
+	SUB $20, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 144(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 144(R4), F1
+	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V12.B16], V12.B16
+
+fold21:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial24:
+	SUB $22, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 160(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 160(R4), F1
+	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V13.B16], V13.B16
+
+fold23:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial26:
+	SUB $24, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 176(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 176(R4), F1
+	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V14.B16], V14.B16
+
+fold25:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial28:
+	SUB $26, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 192(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 192(R4), F1
+	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	VTBL V0.B16, [V15.B16], V15.B16
+
+fold27:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d431 // fadd v17.2d, v1.2d, v0.2d
+	FMOVD F17, sum+24(FP)
+	RET
+
+partial30:
+	SUB $28, R2
+	LSL $3, R2, R3
+	ADD R3, R0, R2
+	FMOVQ 208(R2), F0
+	ADD R3, R1, R0
+	FMOVQ 208(R0), F1
+	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R0
+	SUB R3, R0
+	FMOVQ 16(R0), F0
+	VTBL V0.B16, [V16.B16], V16.B16
+
+fold29:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
+	FMOVD F2, sum+24(FP)
+	RET
+
+// func longNEONFloat64(a, b *float64, n int) (sum float64)
+TEXT ·longNEONFloat64(SB), $128-32
+	MOVD a+0(FP), R0
+	MOVD b+8(FP), R1
+	MOVD n+16(FP), R2
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
@@ -3157,10 +3588,10 @@ long17:
 	ADD $256, R1
 	SUB $32, R2
 	CMP $32, R2
-	BLT skip33
+	BLT skip1
 	SUB $32, R2
 
-loop34:
+loop2:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F18
@@ -3212,117 +3643,117 @@ loop34:
 	ADD $256, R0
 	ADD $256, R1
 	SUBS $32, R2
-	BGE loop34
+	BGE loop2
 	ADD $32, R2
 
-skip33:
+skip1:
 	CMP $0, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $2, R2
-	BLT partial35
+	BLT partial4
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	VFMLA V0.D2, V1.D2, V2.D2
 	CMP $2, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $4, R2
-	BLT partial36
+	BLT partial5
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
 	VFMLA V0.D2, V1.D2, V3.D2
 	CMP $4, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $6, R2
-	BLT partial37
+	BLT partial6
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
 	VFMLA V0.D2, V1.D2, V4.D2
 	CMP $6, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $8, R2
-	BLT partial38
+	BLT partial7
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
 	VFMLA V0.D2, V1.D2, V5.D2
 	CMP $8, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $10, R2
-	BLT partial39
+	BLT partial8
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
 	VFMLA V0.D2, V1.D2, V6.D2
 	CMP $10, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $12, R2
-	BLT partial40
+	BLT partial9
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
 	VFMLA V0.D2, V1.D2, V7.D2
 	CMP $12, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $14, R2
-	BLT partial41
+	BLT partial10
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
 	VFMLA V0.D2, V1.D2, V8.D2
 	CMP $14, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $16, R2
-	BLT partial42
+	BLT partial11
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
 	VFMLA V0.D2, V1.D2, V9.D2
 	CMP $16, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $18, R2
-	BLT partial43
+	BLT partial12
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
 	VFMLA V0.D2, V1.D2, V10.D2
 	CMP $18, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $20, R2
-	BLT partial44
+	BLT partial13
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
 	VFMLA V0.D2, V1.D2, V11.D2
 	CMP $20, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $22, R2
-	BLT partial45
+	BLT partial14
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
 	VFMLA V0.D2, V1.D2, V12.D2
 	CMP $22, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $24, R2
-	BLT partial46
+	BLT partial15
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
 	VFMLA V0.D2, V1.D2, V13.D2
 	CMP $24, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $26, R2
-	BLT partial47
+	BLT partial16
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
 	VFMLA V0.D2, V1.D2, V14.D2
 	CMP $26, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $28, R2
-	BLT partial48
+	BLT partial17
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
 	VFMLA V0.D2, V1.D2, V15.D2
 	CMP $28, R2
-	BEQ fold16
+	BEQ fold3
 	CMP $30, R2
-	BLT partial49
+	BLT partial18
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
 	VFMLA V0.D2, V1.D2, V16.D2
 	CMP $30, R2
-	BEQ fold16
+	BEQ fold3
 	SUB $30, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3338,6 +3769,8 @@ skip33:
 	FMOVQ 16(R4), F18
 	VTBL V18.B16, [V1.B16], V1.B16
 	VFMLA V1.D2, V0.D2, V17.D2
+
+fold3:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -3360,430 +3793,7 @@ skip33:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial18:
-	LSL $3, R2, R3
-	VMOVI $0, V0.B16
-	TBZ $3, R3, part1
-	FMOVD 0(R0), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
-
-part1:
-	VMOVI $0, V1.B16
-	TBZ $3, R3, part2
-	FMOVD 0(R1), F18
-	VZIP1 V1.D2, V18.D2, V1.D2
-
-part2:
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-
-fold1:
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial19:
-	SUB $2, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 0(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 0(R4), F1
-	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V3.B16], V3.B16
-
-fold2:
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial20:
-	SUB $4, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 16(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 16(R4), F1
-	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V4.B16], V4.B16
-
-fold3:
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial21:
-	SUB $6, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 32(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 32(R4), F1
-	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V5.B16], V5.B16
-
-fold4:
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial22:
-	SUB $8, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 48(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 48(R4), F1
-	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V6.B16], V6.B16
-
-fold5:
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial23:
-	SUB $10, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 64(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 64(R4), F1
-	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V7.B16], V7.B16
-
-fold6:
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial24:
-	SUB $12, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 80(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 80(R4), F1
-	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V8.B16], V8.B16
-
-fold7:
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial25:
-	SUB $14, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 96(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 96(R4), F1
-	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V9.B16], V9.B16
-
-fold8:
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial26:
-	SUB $16, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 112(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 112(R4), F1
-	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V10.B16], V10.B16
-
-fold9:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial27:
-	SUB $18, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 128(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 128(R4), F1
-	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V11.B16], V11.B16
-
-fold10:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial28:
-	SUB $20, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 144(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 144(R4), F1
-	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V12.B16], V12.B16
-
-fold11:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial29:
-	SUB $22, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 160(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 160(R4), F1
-	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V13.B16], V13.B16
-
-fold12:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial30:
-	SUB $24, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 176(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 176(R4), F1
-	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V14.B16], V14.B16
-
-fold13:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial31:
-	SUB $26, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 192(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 192(R4), F1
-	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V15.B16], V15.B16
-
-fold14:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial32:
-	SUB $28, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 208(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 208(R4), F1
-	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F0
-	VTBL V0.B16, [V16.B16], V16.B16
-
-fold15:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial35:
+partial4:
 	LSL $3, R2, R3
 	ADD R3, R0, R4
 	FMOVQ -16(R4), F0
@@ -3820,7 +3830,7 @@ partial35:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial36:
+partial5:
 	SUB $2, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3858,7 +3868,7 @@ partial36:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial37:
+partial6:
 	SUB $4, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3896,7 +3906,7 @@ partial37:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial38:
+partial7:
 	SUB $6, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3934,7 +3944,7 @@ partial38:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial39:
+partial8:
 	SUB $8, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3972,7 +3982,7 @@ partial39:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial40:
+partial9:
 	SUB $10, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4010,7 +4020,7 @@ partial40:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial41:
+partial10:
 	SUB $12, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4048,7 +4058,7 @@ partial41:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial42:
+partial11:
 	SUB $14, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4086,7 +4096,7 @@ partial42:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial43:
+partial12:
 	SUB $16, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4124,7 +4134,7 @@ partial43:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial44:
+partial13:
 	SUB $18, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4162,7 +4172,7 @@ partial44:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial45:
+partial14:
 	SUB $20, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4200,7 +4210,7 @@ partial45:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial46:
+partial15:
 	SUB $22, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4238,7 +4248,7 @@ partial46:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial47:
+partial16:
 	SUB $24, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4276,7 +4286,7 @@ partial47:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial48:
+partial17:
 	SUB $26, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4314,7 +4324,7 @@ partial48:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial49:
+partial18:
 	SUB $28, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R2
@@ -4366,112 +4376,112 @@ loop1:
 	MOVD x+16(FP), R5
 	MOVD n+24(FP), R6
 	CMP $32, R6
-	BGE long19
+	BGE skip3
 	CMP $2, R6
-	BLT partial20
+	BLT partial5
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
 	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
 	CMP $2, R6
-	BEQ fold3
+	BEQ fold4
 	CMP $4, R6
-	BLT partial21
+	BLT partial7
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
 	WORD $0x6e60dc23 // fmul v3.2d, v1.2d, v0.2d
 	CMP $4, R6
-	BEQ fold4
+	BEQ fold6
 	CMP $6, R6
-	BLT partial22
+	BLT partial9
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
 	WORD $0x6e60dc24 // fmul v4.2d, v1.2d, v0.2d
 	CMP $6, R6
-	BEQ fold5
+	BEQ fold8
 	CMP $8, R6
-	BLT partial23
+	BLT partial11
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
 	WORD $0x6e60dc25 // fmul v5.2d, v1.2d, v0.2d
 	CMP $8, R6
-	BEQ fold6
+	BEQ fold10
 	CMP $10, R6
-	BLT partial24
+	BLT partial13
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
 	WORD $0x6e60dc26 // fmul v6.2d, v1.2d, v0.2d
 	CMP $10, R6
-	BEQ fold7
+	BEQ fold12
 	CMP $12, R6
-	BLT partial25
+	BLT partial15
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
 	WORD $0x6e60dc27 // fmul v7.2d, v1.2d, v0.2d
 	CMP $12, R6
-	BEQ fold8
+	BEQ fold14
 	CMP $14, R6
-	BLT partial26
+	BLT partial17
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
 	WORD $0x6e60dc28 // fmul v8.2d, v1.2d, v0.2d
 	CMP $14, R6
-	BEQ fold9
+	BEQ fold16
 	CMP $16, R6
-	BLT partial27
+	BLT partial19
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
 	WORD $0x6e60dc29 // fmul v9.2d, v1.2d, v0.2d
 	CMP $16, R6
-	BEQ fold10
+	BEQ fold18
 	CMP $18, R6
-	BLT partial28
+	BLT partial21
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
 	WORD $0x6e60dc2a // fmul v10.2d, v1.2d, v0.2d
 	CMP $18, R6
-	BEQ fold11
+	BEQ fold20
 	CMP $20, R6
-	BLT partial29
+	BLT partial23
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
 	WORD $0x6e60dc2b // fmul v11.2d, v1.2d, v0.2d
 	CMP $20, R6
-	BEQ fold12
+	BEQ fold22
 	CMP $22, R6
-	BLT partial30
+	BLT partial25
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
 	WORD $0x6e60dc2c // fmul v12.2d, v1.2d, v0.2d
 	CMP $22, R6
-	BEQ fold13
+	BEQ fold24
 	CMP $24, R6
-	BLT partial31
+	BLT partial27
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
 	WORD $0x6e60dc2d // fmul v13.2d, v1.2d, v0.2d
 	CMP $24, R6
-	BEQ fold14
+	BEQ fold26
 	CMP $26, R6
-	BLT partial32
+	BLT partial29
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
 	WORD $0x6e60dc2e // fmul v14.2d, v1.2d, v0.2d
 	CMP $26, R6
-	BEQ fold15
+	BEQ fold28
 	CMP $28, R6
-	BLT partial33
+	BLT partial31
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
 	WORD $0x6e60dc2f // fmul v15.2d, v1.2d, v0.2d
 	CMP $28, R6
-	BEQ fold16
+	BEQ fold30
 	CMP $30, R6
-	BLT partial34
+	BLT partial33
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
 	WORD $0x6e60dc30 // fmul v16.2d, v1.2d, v0.2d
 	CMP $30, R6
-	BEQ fold17
+	BEQ fold32
 	SUB $30, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -4484,7 +4494,7 @@ loop1:
 	FMOVQ 16(R8), F0
 	VTBL V0.B16, [V17.B16], V17.B16
 
-fold18:
+fold34:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4507,7 +4517,430 @@ fold18:
 	FMOVD F18, 0(R0)
 	B next2
 
-long19:
+partial5:
+	LSL $3, R6, R7
+	VMOVI $0, V0.B16
+	TBZ $3, R7, part1
+	FMOVD 0(R4), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	VMOVI $0, V1.B16
+	TBZ $3, R7, part2
+	FMOVD 0(R5), F18
+	VZIP1 V1.D2, V18.D2, V1.D2
+
+part2:
+	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+
+fold4:
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial7:
+	SUB $2, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 0(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 0(R8), F1
+	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V3.B16], V3.B16
+
+fold6:
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial9:
+	SUB $4, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 16(R8), F1
+	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V4.B16], V4.B16
+
+fold8:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial11:
+	SUB $6, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 32(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 32(R8), F1
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V5.B16], V5.B16
+
+fold10:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial13:
+	SUB $8, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 48(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 48(R8), F1
+	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V6.B16], V6.B16
+
+fold12:
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial15:
+	SUB $10, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 64(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 64(R8), F1
+	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V7.B16], V7.B16
+
+fold14:
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial17:
+	SUB $12, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 80(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 80(R8), F1
+	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V8.B16], V8.B16
+
+fold16:
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial19:
+	SUB $14, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 96(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 96(R8), F1
+	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V9.B16], V9.B16
+
+fold18:
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial21:
+	SUB $16, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 112(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 112(R8), F1
+	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V10.B16], V10.B16
+
+fold20:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial23:
+	SUB $18, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 128(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 128(R8), F1
+	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V11.B16], V11.B16
+
+fold22:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial25:
+	SUB $20, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 144(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 144(R8), F1
+	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V12.B16], V12.B16
+
+fold24:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial27:
+	SUB $22, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 160(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 160(R8), F1
+	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V13.B16], V13.B16
+
+fold26:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial29:
+	SUB $24, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 176(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 176(R8), F1
+	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V14.B16], V14.B16
+
+fold28:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial31:
+	SUB $26, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 192(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 192(R8), F1
+	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V15.B16], V15.B16
+
+fold30:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+partial33:
+	SUB $28, R6
+	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 208(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 208(R8), F1
+	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	VTBL V0.B16, [V16.B16], V16.B16
+
+fold32:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+skip3:
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
 	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
@@ -4620,112 +5053,112 @@ loop36:
 
 skip35:
 	CMP $0, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $2, R6
-	BLT partial37
+	BLT partial38
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
 	VFMLA V0.D2, V1.D2, V2.D2
 	CMP $2, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $4, R6
-	BLT partial38
+	BLT partial39
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
 	VFMLA V0.D2, V1.D2, V3.D2
 	CMP $4, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $6, R6
-	BLT partial39
+	BLT partial40
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
 	VFMLA V0.D2, V1.D2, V4.D2
 	CMP $6, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $8, R6
-	BLT partial40
+	BLT partial41
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
 	VFMLA V0.D2, V1.D2, V5.D2
 	CMP $8, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $10, R6
-	BLT partial41
+	BLT partial42
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
 	VFMLA V0.D2, V1.D2, V6.D2
 	CMP $10, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $12, R6
-	BLT partial42
+	BLT partial43
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
 	VFMLA V0.D2, V1.D2, V7.D2
 	CMP $12, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $14, R6
-	BLT partial43
+	BLT partial44
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
 	VFMLA V0.D2, V1.D2, V8.D2
 	CMP $14, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $16, R6
-	BLT partial44
+	BLT partial45
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
 	VFMLA V0.D2, V1.D2, V9.D2
 	CMP $16, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $18, R6
-	BLT partial45
+	BLT partial46
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
 	VFMLA V0.D2, V1.D2, V10.D2
 	CMP $18, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $20, R6
-	BLT partial46
+	BLT partial47
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
 	VFMLA V0.D2, V1.D2, V11.D2
 	CMP $20, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $22, R6
-	BLT partial47
+	BLT partial48
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
 	VFMLA V0.D2, V1.D2, V12.D2
 	CMP $22, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $24, R6
-	BLT partial48
+	BLT partial49
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
 	VFMLA V0.D2, V1.D2, V13.D2
 	CMP $24, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $26, R6
-	BLT partial49
+	BLT partial50
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
 	VFMLA V0.D2, V1.D2, V14.D2
 	CMP $26, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $28, R6
-	BLT partial50
+	BLT partial51
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
 	VFMLA V0.D2, V1.D2, V15.D2
 	CMP $28, R6
-	BEQ fold18
+	BEQ fold37
 	CMP $30, R6
-	BLT partial51
+	BLT partial52
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
 	VFMLA V0.D2, V1.D2, V16.D2
 	CMP $30, R6
-	BEQ fold18
+	BEQ fold37
 	SUB $30, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -4741,6 +5174,8 @@ skip35:
 	FMOVQ 16(R8), F18
 	VTBL V18.B16, [V1.B16], V1.B16
 	VFMLA V1.D2, V0.D2, V17.D2
+
+fold37:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4763,430 +5198,7 @@ skip35:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial20:
-	LSL $3, R6, R7
-	VMOVI $0, V0.B16
-	TBZ $3, R7, part1
-	FMOVD 0(R4), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
-
-part1:
-	VMOVI $0, V1.B16
-	TBZ $3, R7, part2
-	FMOVD 0(R5), F18
-	VZIP1 V1.D2, V18.D2, V1.D2
-
-part2:
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-
-fold3:
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial21:
-	SUB $2, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 0(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 0(R8), F1
-	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V3.B16], V3.B16
-
-fold4:
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial22:
-	SUB $4, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 16(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 16(R8), F1
-	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V4.B16], V4.B16
-
-fold5:
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial23:
-	SUB $6, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 32(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 32(R8), F1
-	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V5.B16], V5.B16
-
-fold6:
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial24:
-	SUB $8, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 48(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 48(R8), F1
-	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V6.B16], V6.B16
-
-fold7:
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial25:
-	SUB $10, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 64(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 64(R8), F1
-	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V7.B16], V7.B16
-
-fold8:
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial26:
-	SUB $12, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 80(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 80(R8), F1
-	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V8.B16], V8.B16
-
-fold9:
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial27:
-	SUB $14, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 96(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 96(R8), F1
-	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V9.B16], V9.B16
-
-fold10:
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial28:
-	SUB $16, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 112(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 112(R8), F1
-	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V10.B16], V10.B16
-
-fold11:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial29:
-	SUB $18, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 128(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 128(R8), F1
-	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V11.B16], V11.B16
-
-fold12:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial30:
-	SUB $20, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 144(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 144(R8), F1
-	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V12.B16], V12.B16
-
-fold13:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial31:
-	SUB $22, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 160(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 160(R8), F1
-	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V13.B16], V13.B16
-
-fold14:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial32:
-	SUB $24, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 176(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 176(R8), F1
-	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V14.B16], V14.B16
-
-fold15:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial33:
-	SUB $26, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 192(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 192(R8), F1
-	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V15.B16], V15.B16
-
-fold16:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial34:
-	SUB $28, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 208(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 208(R8), F1
-	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F0
-	VTBL V0.B16, [V16.B16], V16.B16
-
-fold17:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial37:
+partial38:
 	LSL $3, R6, R7
 	ADD R7, R4, R8
 	FMOVQ -16(R8), F0
@@ -5223,7 +5235,7 @@ partial37:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial38:
+partial39:
 	SUB $2, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5261,7 +5273,7 @@ partial38:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial39:
+partial40:
 	SUB $4, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5299,7 +5311,7 @@ partial39:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial40:
+partial41:
 	SUB $6, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5337,7 +5349,7 @@ partial40:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial41:
+partial42:
 	SUB $8, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5375,7 +5387,7 @@ partial41:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial42:
+partial43:
 	SUB $10, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5413,7 +5425,7 @@ partial42:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial43:
+partial44:
 	SUB $12, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5451,7 +5463,7 @@ partial43:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial44:
+partial45:
 	SUB $14, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5489,7 +5501,7 @@ partial44:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial45:
+partial46:
 	SUB $16, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5527,7 +5539,7 @@ partial45:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial46:
+partial47:
 	SUB $18, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5565,7 +5577,7 @@ partial46:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial47:
+partial48:
 	SUB $20, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5603,7 +5615,7 @@ partial47:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial48:
+partial49:
 	SUB $22, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5641,7 +5653,7 @@ partial48:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial49:
+partial50:
 	SUB $24, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5679,7 +5691,7 @@ partial49:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial50:
+partial51:
 	SUB $26, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5717,7 +5729,7 @@ partial50:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial51:
+partial52:
 	SUB $28, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R6

@@ -68,7 +68,7 @@ func TestEndlessLoopsCanBePreempted(t *testing.T) {
 		t.Skip("an emulator cannot start another process")
 	}
 	for name, length := range map[string]int{
-		"direct": int(directLength), "through_Go": int(directLength) + 1,
+		"short": 8, "direct": int(directLength), "through_Go": int(directLength) + 1,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if directLength == 0 {

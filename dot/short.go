@@ -7,7 +7,7 @@ package dot
 // wrapper is small enough, and a closure that is called once may be ten times as large.
 
 // directLength is the longest product that goes straight to the kernel, and so
-// must be too short for pathFor to matter. The kernel has a stack check of its
+// must be too short for pathFor to matter. The kernels have a stack check of their
 // own, so the runtime can stop a loop of such calls.
 var directLength = directLengthOn(best)
 

@@ -8,15 +8,18 @@ const productSumBytes = 256
 
 // Dot returns the kernels of package dot.
 func Dot(vector.Target) []Kernel {
-	return []Kernel{
-		{
-			Name: "product", Preemptible: true,
+	kernel := func(name string, describe func(*product)) Kernel {
+		return Kernel{
+			Name: name, Preemptible: true,
 			Params: params([]string{"a", "b"}, []string{"n"}, nil),
 			Result: &vector.Param{Name: "sum", Kind: vector.Element},
 			Describe: func(b *vector.Builder) {
-				product(b, b.Arg("a"), b.Arg("b"), b.Arg("n"), func(sum vector.Vec) { b.ReturnLane(b.Reg(sum)) })
+				describe(newProduct(b, b.Arg("a"), b.Arg("b"), b.Arg("n"), func(sum vector.Reg) { b.ReturnLane(sum) }))
 			},
-		},
+		}
+	}
+	return []Kernel{
+		kernel("short", (*product).short), kernel("long", (*product).long),
 		{Name: "rows", Params: params([]string{"out", "w", "x"}, []string{"n", "count"}, nil), Describe: rows},
 	}
 }
@@ -25,10 +28,12 @@ func rows(b *vector.Builder) {
 	out, w, stride := b.Arg("out"), b.Arg("w"), b.ByteArg("n")
 	b.Repeat(b.Arg("count"), func() {
 		next := b.NewLabel("next")
-		product(b, b.Copy(w), b.Arg("x"), b.Arg("n"), func(sum vector.Vec) {
-			b.StoreLane(vector.At(out, 0), b.Reg(sum))
+		p := newProduct(b, b.Copy(w), b.Arg("x"), b.Arg("n"), func(sum vector.Reg) {
+			b.StoreLane(vector.At(out, 0), sum)
 			b.Jump(next)
 		})
+		b.Unless(p.n, vector.GreaterOrEqual, productSumBytes/b.Size, p.short)
+		p.long()
 		b.Mark(next)
 		b.Advance(out, b.Size)
 		b.AddInt(w, stride)
@@ -36,120 +41,138 @@ func rows(b *vector.Builder) {
 	b.Return()
 }
 
-// product computes the dot product of n elements, at least one, and hands it to
-// done, which must not fall through. Vector i of a round of productSumBytes goes
-// to sum i.
+// A product computes the dot product of n elements, at least one, and hands it to
+// done, which must not fall through. Vector i of a round of productSumBytes goes to sum i.
 //
 // Taken branches are much of a short product's time. So the code runs straight
-// on from one vector to the next, and jumps once, to an exit that folds only the
-// sums that were started. The others would be +0, so leaving them out can change
-// only the sign of a zero, and adding +0 at the end settles that. Input of a
-// whole round or more skips those checks.
-func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
-	sums := make([]vector.Reg, productSumBytes/b.Bytes)
-	folds := make([]vector.Label, len(sums)) // folds[i] is the exit for sums 0 to i
-	for i := range sums {
-		sums[i], folds[i] = b.NewReg(), b.NewLabel("fold")
+// on from one vector to the next, and jumps once, to an exit.
+type product struct {
+	*vector.Builder
+	x, y, n vector.Int
+	done    func(sum vector.Reg)
+	sums    []vector.Reg
+	exits   []func()
+}
+
+func newProduct(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Reg)) *product {
+	p := &product{Builder: b, x: x, y: y, n: n, done: done}
+	for range productSumBytes / b.Bytes {
+		p.sums = append(p.sums, b.NewReg())
 	}
-	last := len(sums) - 1
-	fold := func(slot int) {
-		done(b.Add(foldLanes(b, foldRegisters(b, sums[:slot+1]), b.Lanes, b.Add), b.Const(0)))
-	}
-	addWhole := func(first, count int) {
-		left := make([]vector.Reg, count)
-		for i := range left {
-			left[i] = b.Reg(b.Read(vector.At(x, (first+i)*b.Bytes)))
-		}
-		for i := range left {
-			b.AddProductFrom(sums[first+i], vector.At(y, (first+i)*b.Bytes), left[i])
-		}
-	}
-	nextRound := func() {
-		b.Advance(x, productSumBytes)
-		b.Advance(y, productSumBytes)
-	}
-	var exits []func()
-	// ifPartial leaves when the input ends within the slot's vector.
-	ifPartial := func(slot int, body func()) {
-		exit := b.NewLabel("partial")
-		b.JumpIf(n, vector.Less, (slot+1)*b.Lanes, exit)
-		exits = append(exits, func() {
-			b.Mark(exit)
-			body()
+	return p
+}
+
+// short takes less than a round, and folds only the sums that were started. The others
+// would be +0, so leaving them out can change only the sign of a zero, which fold settles.
+func (p *product) short() {
+	for slot, sum := range p.sums {
+		folded := p.NewLabel("fold")
+		p.ifPartial(slot, func() {
+			if slot == 0 { // nothing before the input may be read
+				tail := cursor{b: p.Builder, onTail: true, tail: p.NewTail(p.n)}
+				p.Do(vector.Mul, sum, p.Reg(tail.read(p.x)), p.Reg(tail.read(p.y)))
+			} else {
+				left, right, end := p.readEnds(slot)
+				p.Do(vector.Mul, sum, left, right)
+				p.AlignEnd(sum, end)
+			}
+			p.Mark(folded)
+			p.fold(p.sums[:slot+1])
+		}, func() {
+			p.start(slot)
+			p.JumpIf(p.n, vector.Equal, (slot+1)*p.Lanes, folded)
 		})
 	}
+	p.emitExits()
+}
 
-	multiplyWhole := func(slot int) {
-		b.MultiplyFrom(sums[slot], vector.At(y, slot*b.Bytes), b.Reg(b.Read(vector.At(x, slot*b.Bytes))))
+// long takes a round or more.
+func (p *product) long() {
+	round := len(p.sums) * p.Lanes
+	nextRound := func() {
+		p.Advance(p.x, productSumBytes)
+		p.Advance(p.y, productSumBytes)
 	}
-
-	long := b.NewLabel("long")
-	b.JumpIf(n, vector.GreaterOrEqual, len(sums)*b.Lanes, long)
-	for slot, sum := range sums {
-		partial := func() {
-			if slot == 0 { // nothing before the input may be read
-				tail := cursor{b: b, onTail: true, tail: b.NewTail(n)}
-				b.Do(vector.Mul, sum, b.Reg(tail.read(x)), b.Reg(tail.read(y)))
-			} else {
-				left, right, end := readEnds(b, x, y, n, slot)
-				b.Do(vector.Mul, sum, left, right)
-				b.AlignEnd(sum, end)
-			}
-			b.Mark(folds[slot])
-			fold(slot)
-		}
-		if slot == last {
-			partial()
-			break
-		}
-		ifPartial(slot, partial)
-		multiplyWhole(slot)
-		b.JumpIf(n, vector.Equal, (slot+1)*b.Lanes, folds[slot])
-	}
-
-	b.Mark(long)
-	for slot := range sums {
-		multiplyWhole(slot)
+	for slot := range p.sums {
+		p.start(slot)
 	}
 	nextRound()
-	b.Advance(n, -len(sums)*b.Lanes)
-	b.InSteps(n, len(sums)*b.Lanes, func() {
+	p.Advance(p.n, -round)
+	p.InSteps(p.n, round, func() {
 		// On Zen 5, four vectors of x and then four of y stream from the L2 cache a tenth faster than one or eight.
-		for first := 0; first < len(sums); first += 4 {
-			addWhole(first, 4)
+		for slot := 0; slot < len(p.sums); slot += 4 {
+			p.add(slot, slot+1, slot+2, slot+3)
 		}
 		nextRound()
 	})
+	folded := p.NewLabel("fold")
+	for slot, sum := range p.sums {
+		p.JumpIf(p.n, vector.Equal, slot*p.Lanes, folded)
+		p.ifPartial(slot, func() {
+			left, right, end := p.readEnds(slot)
+			p.AlignEnd(left, end)
+			p.AlignEnd(right, end)
+			p.AddProduct(sum, left, right)
+			if slot == len(p.sums)-1 {
+				p.Mark(folded)
+			}
+			p.fold(p.sums)
+		}, func() { p.add(slot) })
+	}
+	p.emitExits()
+}
 
-	addPartial := func(slot int) {
-		left, right, end := readEnds(b, x, y, n, slot)
-		b.AlignEnd(left, end)
-		b.AlignEnd(right, end)
-		b.AddProduct(sums[slot], left, right)
-		fold(last)
+// start sets a sum to the product of two whole vectors, and add adds such products.
+func (p *product) start(slot int) {
+	p.MultiplyFrom(p.sums[slot], vector.At(p.y, slot*p.Bytes), p.Reg(p.Read(vector.At(p.x, slot*p.Bytes))))
+}
+
+func (p *product) add(slots ...int) {
+	var left []vector.Reg
+	for _, slot := range slots {
+		left = append(left, p.Reg(p.Read(vector.At(p.x, slot*p.Bytes))))
 	}
-	for slot := range sums {
-		b.JumpIf(n, vector.Equal, slot*b.Lanes, folds[last])
-		if slot < last {
-			ifPartial(slot, func() { addPartial(slot) })
-			addWhole(slot, 1)
-		}
+	for i, slot := range slots {
+		p.AddProductFrom(p.sums[slot], vector.At(p.y, slot*p.Bytes), left[i])
 	}
-	addPartial(last)
-	for _, exit := range exits {
+}
+
+// fold ends the product. Adding +0 turns -0 into +0.
+func (p *product) fold(sums []vector.Reg) {
+	p.done(p.Reg(p.Add(foldLanes(p.Builder, foldRegisters(p.Builder, sums), p.Lanes, p.Add), p.Const(0))))
+}
+
+// ifPartial takes an exit if the input ends within a slot's vector, as it must within the last.
+func (p *product) ifPartial(slot int, exit, otherwise func()) {
+	if slot == len(p.sums)-1 {
+		exit()
+		return
+	}
+	label := p.NewLabel("partial")
+	p.JumpIf(p.n, vector.Less, (slot+1)*p.Lanes, label)
+	p.exits = append(p.exits, func() {
+		p.Mark(label)
+		exit()
+	})
+	otherwise()
+}
+
+func (p *product) emitExits() {
+	for _, exit := range p.exits {
 		exit()
 	}
+	p.exits = nil
 }
 
 // readEnds reads what there is of the vectors of x and y in a slot, given that
 // the input ends there, n elements after the start of the round. They are not aligned yet.
-func readEnds(b *vector.Builder, x, y, n vector.Int, slot int) (left, right vector.Reg, end vector.End) {
+func (p *product) readEnds(slot int) (left, right vector.Reg, end vector.End) {
 	if slot > 0 {
-		b.Advance(n, -slot*b.Lanes)
+		p.Advance(p.n, -slot*p.Lanes)
 	}
-	end = b.NewEnd(n)
-	left, right = b.NewReg(), b.NewReg()
-	b.LoadEnd(left, vector.At(x, slot*b.Bytes), end)
-	b.LoadEnd(right, vector.At(y, slot*b.Bytes), end)
+	end = p.NewEnd(p.n)
+	left, right = p.NewReg(), p.NewReg()
+	p.LoadEnd(left, vector.At(p.x, slot*p.Bytes), end)
+	p.LoadEnd(right, vector.At(p.y, slot*p.Bytes), end)
 	return left, right, end
 }

@@ -39,7 +39,7 @@ func (m *machine) End() {
 	_, size := m.function.Frame()
 	frame := "NOSPLIT, $0"
 	if m.function.Preemptible {
-		frame = fmt.Sprint("$", vector.PreemptibleFrame)
+		frame = "$128" // the smallest for which Go's assembler gives a leaf function a stack check
 	}
 	fmt.Fprintf(&m.text, "\n// func %s%s\nTEXT ·%[1]s(SB), %[3]s-%[4]d\n", m.function.Name, m.function.Signature(), frame, size)
 	if m.usesConstants {

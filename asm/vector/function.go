@@ -16,9 +16,6 @@ type Function struct {
 	Preemptible bool
 }
 
-// PreemptibleFrame is the smallest frame for which Go's assembler gives a leaf function a stack check.
-const PreemptibleFrame = 128
-
 // A Param is an argument or a result.
 type Param struct {
 	Name   string

@@ -104,7 +104,7 @@ func (m *machine) Begin(f vector.Function) {
 	m.function, m.ints, m.vectors, m.skips = f, []reg.GPVirtual{nil}, []reg.VecVirtual{nil}, 0
 	m.avo.Function(f.Name)
 	if f.Preemptible {
-		m.avo.AllocLocal(vector.PreemptibleFrame)
+		m.avo.Attributes(attr.NOFRAME)
 	} else {
 		m.avo.Attributes(attr.NOSPLIT)
 	}
@@ -134,7 +134,13 @@ func signature(f vector.Function) *gotypes.Signature {
 	return gotypes.NewSignature(nil, types.NewSignatureType(nil, nil, nil, tuple(f.Params...), results, false))
 }
 
-func (m *machine) End() {}
+// End gives a preemptible function a call that is never reached. Go's assembler
+// leaves the stack check out of a leaf function, unless that has a large frame, which takes time.
+func (m *machine) End() {
+	if m.function.Preemptible {
+		m.avo.CALL(operand.LabelRef("·" + m.function.Name + "(SB)"))
+	}
+}
 
 func (m *machine) param(name string) operand.Mem {
 	offsets, _ := m.function.Frame()
