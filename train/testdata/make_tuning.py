@@ -44,12 +44,19 @@ def bag(m, ids):
     return (vectors * ids.unsqueeze(-1) / 8).sum(1) + vectors.mean(1) + vectors.amax(1)
 
 
-def dead(m):
+def classes_out(x):
+    """Says which classes are masked: those whose input is far below the largest."""
+    return x[:, :3] < x[:, :3].amax(1, keepdim=True) - 1
+
+
+def with_negative_bias(m):
+    """Makes the ReLU after the first layer give zeros for a row of zeros."""
     m.a.bias.data = -m.a.bias.data.abs()
     return m
 
 
-def levels(m):
+def with_identity(m):
+    """Makes the first layer the identity, so that rows of 0 and 1 land exactly on a kink."""
     m.a.weight.data, m.a.bias.data = torch.eye(4), torch.zeros(4)
     return m
 
@@ -69,9 +76,9 @@ normalisations = lambda: nn.Sequential(
 CASES = {
     "masked_classes": (Model(lambda m, x: m.b(m.a(x)).masked_fill(classes_out(x), -torch.inf)), x, classes, CROSS, None),
     "masked_attention": (Model(attention), x, amounts, SQUARED, None),
-    "zero_vector": (dead(Model(lambda m, x: m.b(functional.normalize(m.a(x).relu())))), x, amounts, SQUARED, None),
-    "zero_norm": (levels(Model(lambda m, x: m.b(x) * m.a(x).norm(dim=1, keepdim=True))), x, amounts, SQUARED, None),
-    "clip": (levels(Model(lambda m, x: m.b(functional.hardtanh(m.a(x))))), x, amounts, SQUARED, None),
+    "zero_vector": (with_negative_bias(Model(lambda m, x: m.b(functional.normalize(m.a(x).relu())))), x, amounts, SQUARED, None),
+    "zero_norm": (with_identity(Model(lambda m, x: m.b(x) * m.a(x).norm(dim=1, keepdim=True))), x, amounts, SQUARED, None),
+    "clip": (with_identity(Model(lambda m, x: m.b(functional.hardtanh(m.a(x))))), x, amounts, SQUARED, None),
     "padding": (Model(lambda m, x: m.b(m.extra.table(x).sum(1)), table=nn.Embedding(3, 4, padding_idx=1)), ids, amounts, SQUARED, None),
     "plain_norms": (Model(lambda m, x: m.b(m.extra.norms(m.a(x))), norms=normalisations()), x, amounts, SQUARED, None),
     "bag": (Model(lambda m, x: m.b(bag(m, x)), table=nn.Embedding(9, 4, padding_idx=0)), texts, amounts, SQUARED, None),
@@ -80,10 +87,6 @@ CASES = {
     "weighted_classes": (Model(lambda m, x: m.b(x)), x, classes, CROSS, weights),
     "weighted_answers": (Model(lambda m, x: m.b(x)), x, classes, BINARY, weights),
 }
-
-
-def classes_out(x):
-    return x[:, :3] < x[:, :3].amax(1, keepdim=True) - 1
 
 
 folder, results = pathlib.Path(__file__).with_name("tuning"), {}
