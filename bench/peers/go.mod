@@ -24,6 +24,7 @@ require (
 	github.com/golang/protobuf v1.5.3 // indirect
 	github.com/google/flatbuffers v23.5.26+incompatible // indirect
 	github.com/pkg/errors v0.9.1 // indirect
+	github.com/fastforward/fastforward/bench/peers/text/side v0.0.0
 	github.com/viterin/partial v1.1.0 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	github.com/xtgo/set v1.0.0 // indirect
@@ -36,3 +37,5 @@ require (
 )
 
 replace github.com/fastforward/fastforward => ../..
+
+replace github.com/fastforward/fastforward/bench/peers/text/side => ./text/side

@@ -30,6 +30,7 @@ parser.add_argument("onnx", type=Path)
 parser.add_argument("--threads", type=int, default=1)
 parser.add_argument("--texts", type=int, default=96)
 parser.add_argument("--turns", type=int, default=3)
+parser.add_argument("--avx2", action="store_true", help="hold every side to AVX2 without VNNI; needs a C compiler and Linux's cpuid_fault")
 parser.add_argument("--serve", help=argparse.SUPPRESS)
 args = parser.parse_args()
 
@@ -105,6 +106,11 @@ def race(scratch):
     subprocess.run(["go", "build", "-o", scratch, "."], cwd=HERE / "gomlx", check=True, env=os.environ | {"GOTOOLCHAIN": "go1.27.3", "GOEXPERIMENT": "simd"})
 
     python = [sys.executable, __file__, scratch / "both", args.onnx, "--threads", args.threads, "--texts", args.texts, "--serve"]
+    if args.avx2:
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", scratch / "narrowcpu.so", HERE / "narrowcpu.c"], check=True)
+        python = ["env", f"LD_PRELOAD={scratch}/narrowcpu.so", *python]
+        # Go's runtime warns that it does not know the last two. They are for x/sys/cpu.
+        os.environ["GODEBUG"] = ",".join(f"cpu.{f}=off" for f in "avx512f avx512bw avx512vl avx512dq avx512vnni avxvnni".split())
     peers = [
         Side("sentence-transformers, PyTorch", [*python, "torch"], 1),
         Side("sentence-transformers, ONNX", [*python, "onnx"], 1),
@@ -118,7 +124,7 @@ def race(scratch):
                 side.turn(batch)
 
     lengths = sorted(map(len, ids))
-    print(f"{len(texts)} texts of {lengths[0]} to {lengths[-1]} tokens, {sum(lengths)} in all; threads: {args.threads}")
+    print(f"{len(texts)} texts of {lengths[0]} to {lengths[-1]} tokens, {sum(lengths)} in all; threads: {args.threads}" + "; held to AVX2" * args.avx2)
     print(f"{'':32}{'load':>8}{'batch':>7}{'texts/s':>9}{'cosine':>11}   its time over ours in float32, int16, int8")
     for side in peers + ours:
         seconds, cosine = side.times[side.best()], (side.vectors * peers[0].vectors).sum(axis=1).min()

@@ -6,6 +6,7 @@ require (
 	github.com/gomlx/compute v0.1.47
 	github.com/gomlx/gomlx v0.28.52
 	github.com/gomlx/onnx-gomlx v0.5.37
+	github.com/fastforward/fastforward/bench/peers/text/side v0.0.0
 )
 
 require (
@@ -18,3 +19,5 @@ require (
 	google.golang.org/protobuf v1.36.11 // indirect
 	k8s.io/klog/v2 v2.140.0 // indirect
 )
+
+replace github.com/fastforward/fastforward/bench/peers/text/side => ../side

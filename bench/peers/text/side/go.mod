@@ -1,0 +1,3 @@
+module github.com/fastforward/fastforward/bench/peers/text/side
+
+go 1.26.0
