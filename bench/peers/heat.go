@@ -19,7 +19,7 @@ const (
 	comparedRows = 256
 )
 
-// A heat is one model at one batch size, as every library gets it.
+// A heat is one race: a model at one batch size, as every library gets it.
 type heat struct {
 	model
 	rows, threads int
@@ -66,9 +66,14 @@ type result struct {
 // An outcome holds the result of each competitor who could take part, by name.
 type outcome map[string]result
 
-func (h *heat) run(field []peer, budget time.Duration) (outcome, error) {
+// runHeat races the first peer, against which the results are checked, and those others that s selects. It closes h.
+func (s settings) runHeat(h *heat, peers ...peer) (_ outcome, err error) {
+	defer func() { err = errors.Join(err, h.close()) }()
 	var entries []entry
-	for _, p := range field {
+	for i, p := range peers {
+		if i > 0 && !s.peers.MatchString(p.name) {
+			continue
+		}
 		e, err := p.enter(h)
 		if errors.Is(err, errCannotRun) {
 			continue
@@ -96,7 +101,7 @@ func (h *heat) run(field []peer, budget time.Duration) (outcome, error) {
 		}
 		competitors = append(competitors, e.Competitor)
 	}
-	return timed(competitors, results, budget)
+	return timed(competitors, results, s.budget)
 }
 
 // compare calls the entries in step, and measures each against the first.

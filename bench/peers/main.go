@@ -53,8 +53,8 @@ func parseFlags(args []string) settings {
 	flags.TextVar(&s.suite, "suite", all, "run the suites that match `regexp`: workloads, shapes, batches, quantized, quantized-shapes,\n"+
 		"quantized-batches, recommenders, operators, threads, quantized-threads, sequences, sequences-threads, signals, product")
 	flags.TextVar(&s.run, "run", all, "run the cases that match `regexp`, such as image/16 or 100/float32")
-	flags.TextVar(&s.peers, "peers", all, "race the competitors that match `regexp`: onnxruntime, 'onnxruntime int8', simd, gonum, gonnx,\n"+
-		"vek, int16, int8, RunFields, dot.Rows, 'one thread'")
+	flags.TextVar(&s.peers, "peers", all, "race the competitors that match `regexp`: onnxruntime, 'onnxruntime int8', 'onnxruntime padded',\n"+
+		"simd, gonum, gonnx, vek, int16, int8, 'int8 file', RunFields, dot.Rows, 'one thread'")
 	flags.Func("path", "fastforward's `path`: generic, avx2, avx512 or neon (default the best here)", func(name string) (err error) {
 		if s.path, err = dot.ParsePath(name); err != nil {
 			return err

@@ -38,7 +38,11 @@ func (m model) file(write writer, d dialect) ([]byte, error) {
 		g.rename(value, m.outputs[i].name)
 		g.Output = append(g.Output, m.outputs[i].declaration())
 	}
-	opsets := []*onnx.OperatorSetIdProto{{Version: d.opset}}
+	return g.marshal(d.opset)
+}
+
+func (g graph) marshal(opset int64) ([]byte, error) {
+	opsets := []*onnx.OperatorSetIdProto{{Version: opset}}
 	if slices.ContainsFunc(g.Node, func(n *onnx.NodeProto) bool { return n.Domain == mlDomain }) {
 		opsets = append(opsets, &onnx.OperatorSetIdProto{Domain: mlDomain, Version: 1})
 	}

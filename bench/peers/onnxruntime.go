@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
+	"github.com/advancedclimatesystems/gonnx/onnx"
 	"github.com/klauspost/cpuid/v2"
 	ort "github.com/yalue/onnxruntime_go"
 	"golang.org/x/sys/cpu"
@@ -58,23 +60,29 @@ func runtimePeer(name string, int8 bool) peer {
 			return entry{}, err
 		}
 		results := h.results(h.rows)
+		withShapes := func(tensors []tensor) (all []shaped) {
+			for _, t := range tensors {
+				all = append(all, shaped{t, ort.NewShape(int64(t.rows(h.rows)), int64(t.width))})
+			}
+			return all
+		}
 		bindings := make([]*ort.IoBinding, len(h.batches))
 		for i, batch := range h.batches {
-			if bindings[i], err = session.CreateIoBinding(); err != nil {
-				return entry{}, err
-			}
-			h.onClose(bindings[i].Destroy)
-			if err := errors.Join(bind(h, bindings[i].BindInput, batch), bind(h, bindings[i].BindOutput, results)); err != nil {
+			if bindings[i], err = bind(h, session, withShapes(batch), withShapes(results)); err != nil {
 				return entry{}, err
 			}
 		}
-		e := newEntry(results, rotation(bindings, session.RunWithBinding))
-		e.quantized = int8
-		if h.threads > 1 {
-			e.After = awaitIdle
-		}
-		return e, nil
+		return runtimeEntry(h, results, rotation(bindings, session.RunWithBinding), int8), nil
 	}}
+}
+
+func runtimeEntry(h *heat, results []tensor, loop func(n int) error, int8 bool) entry {
+	e := newEntry(results, loop)
+	e.quantized = int8
+	if h.threads > 1 {
+		e.After = awaitIdle
+	}
+	return e
 }
 
 func newSession(h *heat, d dialect) (*ort.DynamicAdvancedSession, error) {
@@ -110,30 +118,53 @@ func openSession(h *heat, file []byte) (*ort.DynamicAdvancedSession, error) {
 	return session, nil
 }
 
-// bind leaves it to h to destroy the values. That also keeps their Go memory
-// alive, which only C code refers to otherwise.
-func bind(h *heat, to func(string, ort.Value) error, tensors []tensor) error {
-	for _, t := range tensors {
-		value, err := newValue(t, ort.NewShape(int64(t.rows(h.rows)), int64(t.width)))
-		if err != nil {
-			return err
-		}
-		h.onClose(value.Destroy)
-		if err := to(t.name, value); err != nil {
-			return err
-		}
-	}
-	return nil
+// shaped is a tensor with its shape in the file.
+type shaped struct {
+	tensor
+	shape ort.Shape
 }
 
-func newValue(t tensor, shape ort.Shape) (ort.Value, error) {
+// bind prepares one call. It leaves it to h to destroy the values, which also
+// keeps their Go memory alive: only C code refers to it otherwise.
+func bind(h *heat, session *ort.DynamicAdvancedSession, inputs, outputs []shaped) (*ort.IoBinding, error) {
+	binding, err := session.CreateIoBinding()
+	if err != nil {
+		return nil, err
+	}
+	h.onClose(binding.Destroy)
+	for i, t := range slices.Concat(inputs, outputs) {
+		value, err := t.value()
+		if err != nil {
+			return nil, err
+		}
+		h.onClose(value.Destroy)
+		to := binding.BindInput
+		if i >= len(inputs) {
+			to = binding.BindOutput
+		}
+		if err := to(t.name, value); err != nil {
+			return nil, err
+		}
+	}
+	return binding, nil
+}
+
+func (t shaped) value() (ort.Value, error) {
 	switch {
 	case t.floats != nil:
-		return ort.NewTensor(shape, t.floats)
+		return ort.NewTensor(t.shape, t.floats)
+	case t.element == onnx.TensorProto_INT32:
+		narrow := make([]int32, len(t.ids))
+		for i, id := range t.ids {
+			narrow[i] = int32(id)
+		}
+		return ort.NewTensor(t.shape, narrow)
+	case len(t.shape) == 0:
+		return ort.NewScalar(t.ids[0])
 	case t.ids != nil:
-		return ort.NewTensor(shape, t.ids)
+		return ort.NewTensor(t.shape, t.ids)
 	}
-	value, err := ort.NewStringTensor(shape)
+	value, err := ort.NewStringTensor(t.shape)
 	if err != nil {
 		return nil, err
 	}

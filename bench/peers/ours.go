@@ -93,16 +93,19 @@ func byRunFields(h *heat, net *forward.Network[float32]) (entry, error) {
 func asData(tensors []tensor) []forward.Data {
 	data := make([]forward.Data, len(tensors))
 	for i, t := range tensors {
-		switch {
-		case t.ids != nil:
-			data[i] = forward.Ints(t.name, t.ids)
-		case t.texts != nil:
-			data[i] = forward.Strings(t.name, t.texts)
-		default:
-			data[i] = forward.Floats(t.name, t.floats)
-		}
+		data[i] = t.data()
 	}
 	return data
+}
+
+func (t tensor) data() forward.Data {
+	switch {
+	case t.ids != nil:
+		return forward.Ints(t.name, t.ids)
+	case t.texts != nil:
+		return forward.Strings(t.name, t.texts)
+	}
+	return forward.Floats(t.name, t.floats)
 }
 
 // enterRowsLoop searches as one would without a network: dot.Rows for each query, then a pass over the scores.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/fastforward/fastforward/bench"
 	"github.com/fastforward/fastforward/forward"
@@ -33,13 +32,13 @@ func TestGoPeersAgree(t *testing.T) {
 		{"residual", func() model { return residual(5, 12, 2, 3) }, []int{3}},
 	}
 	s := parseFlags([]string{"-time", "1ms"})
-	field := []peer{s.ours(ourName, byRun), {simdName, enterSIMD}, {gonumName, enterGonum}, {gonnxName, enterGonnx}}
-	for _, c := range s.networkSuite("", 1, shapes, field).cells {
+	peers := []peer{s.ours(ourName, byRun), {simdName, enterSIMD}, {gonumName, enterGonum}, {gonnxName, enterGonnx}}
+	for _, c := range s.networkSuite("", 1, shapes, peers).cells {
 		o, err := c.race()
 		if err != nil {
 			t.Fatalf("%v: %v", c, err)
 		}
-		for _, p := range field {
+		for _, p := range peers {
 			_, ran := o[p.name]
 			if want := p.name != gonnxName || c.subject == "tiny"; ran != want {
 				t.Errorf("%v: %s ran: %v, want %v", c, p.name, ran, want)
@@ -74,6 +73,14 @@ func TestRuntimeAgreesOnEveryTypedModel(t *testing.T) {
 	}
 }
 
+func TestRuntimeAgreesOnSequencesAndSignals(t *testing.T) {
+	needRuntime(t)
+	got := tables(t, "-suite", "^(sequences|signals)$", "-run", "^(history/16|bag/16|lstm-256-step/1)$")
+	if n := len(regexp.MustCompile(`(?m)^\| [a-z0-9-]+ \| 16? \| [^|]+s \|( [*0-9.]+ \|){3,5}$`).FindAllString(got, -1)); n != 3 {
+		t.Errorf("got %d lines full of ratios in\n%s", n, got)
+	}
+}
+
 func TestProductTable(t *testing.T) {
 	got := tables(t, "-suite", "product", "-run", "^17/")
 	if !regexp.MustCompile(`(?m)^\| 17 \| float32, float64 \|[^|]+\|( [*0-9.]+, [*0-9.]+ \|){4}$`).MatchString(got) {
@@ -89,7 +96,7 @@ func TestAPeerThatDisagreesIsNotTimed(t *testing.T) {
 	}
 	for _, p := range []peer{constant("sloppy", 1.001, 0, false), constant("coarse", 1.5, 0, true), constant("lost", 1, 1, false)} {
 		h := &heat{rows: 1, batches: make([][]tensor, 1)}
-		if _, err := h.run([]peer{constant(ourName, 1, 0, false), p}, time.Millisecond); err == nil || !strings.HasPrefix(err.Error(), p.name) {
+		if _, err := parseFlags(nil).runHeat(h, constant(ourName, 1, 0, false), p); err == nil || !strings.HasPrefix(err.Error(), p.name) {
 			t.Errorf("%s: got error %v", p.name, err)
 		}
 	}

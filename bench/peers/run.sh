@@ -48,6 +48,7 @@ done
 
 if [ "${1:-}" = -avx2 ]; then
 	shift
+	# Go's runtime warns that it does not know the last two. They are for x/sys/cpu.
 	export GODEBUG=cpu.avx512f=off,cpu.avx512bw=off,cpu.avx512vl=off,cpu.avx512dq=off,cpu.avx512vnni=off,cpu.avxvnni=off
 fi
 

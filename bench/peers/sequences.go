@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	ort "github.com/yalue/onnxruntime_go"
@@ -10,11 +8,6 @@ import (
 	"github.com/fastforward/fastforward/bench"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/onnx"
-)
-
-const (
-	paddedName        = "onnxruntime padded"
-	quantizedFileName = "int8 file"
 )
 
 // A sequenceRace is a file with an open axis, and one batch of rows for it.
@@ -96,9 +89,11 @@ func (s settings) oursOnSequences(name string, r *sequenceRace, file []byte, q f
 		}
 		var in []forward.Data
 		for _, input := range r.inputs {
-			if in = append(in, asData([]tensor{input.tensor})...); input.lengths != nil {
-				in[len(in)-1] = in[len(in)-1].WithLengths(input.lengths)
+			data := input.data()
+			if input.lengths != nil {
+				data = data.WithLengths(input.lengths)
 			}
+			in = append(in, data)
 		}
 		results := []tensor{r.results().tensor}
 		out := asData(results)
@@ -118,74 +113,40 @@ func runtimeOnSequences(name string, r *sequenceRace, file []byte, padded bool) 
 		if err != nil {
 			return entry{}, err
 		}
-		out, calls, bindCalls := r.results(), runtimeCalls{heat: h, session: session}, r.bindRows
+		out := r.results()
+		calls, unpad := r.callForEachRow(out), func() {}
 		if padded {
-			bindCalls = r.bindPadded
+			calls, unpad = r.paddedCall(out)
 		}
-		if err := bindCalls(&calls, out); err != nil {
-			return entry{}, err
+		bindings := make([]*ort.IoBinding, len(calls))
+		for i, fields := range calls {
+			if bindings[i], err = bind(h, session, fields[:len(r.inputs)], fields[len(r.inputs):]); err != nil {
+				return entry{}, err
+			}
 		}
-		e := newEntry([]tensor{out.tensor}, calls.loop)
-		if e.quantized = name == runtimeInt8Name; h.threads > 1 {
-			e.After = awaitIdle
-		}
-		return e, nil
+		return runtimeEntry(h, []tensor{out.tensor}, func(n int) error {
+			defer unpad() // once after all the calls, so that the results can be compared
+			return rotation(bindings, session.RunWithBinding)(n * len(bindings))
+		}, name == runtimeInt8Name), nil
 	}}
 }
 
-// runtimeCalls are the calls that make up one batch.
-type runtimeCalls struct {
-	*heat
-	session  *ort.DynamicAdvancedSession
-	bindings []*ort.IoBinding
-	unpad    func() // once after a loop, to compare the results
-}
-
-func (c *runtimeCalls) loop(n int) error {
-	err := rotation(c.bindings, c.session.RunWithBinding)(n * len(c.bindings))
-	if c.unpad != nil {
-		c.unpad()
-	}
-	return err
-}
-
-// add binds one call, to what each of the fields gives. The last is the output.
-func (c *runtimeCalls) add(fields []sequence, part func(sequence) (tensor, ort.Shape)) error {
-	binding, err := c.session.CreateIoBinding()
-	if err != nil {
-		return err
-	}
-	c.onClose(binding.Destroy)
-	c.bindings = append(c.bindings, binding)
-	for i, f := range fields {
-		value, err := newValue(part(f))
-		if err != nil {
-			return err
-		}
-		c.onClose(value.Destroy)
-		to := binding.BindInput
-		if i == len(fields)-1 {
-			to = binding.BindOutput
-		}
-		if err := to(f.name, value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *sequenceRace) bindRows(c *runtimeCalls, out sequence) (err error) {
-	for row := range r.rows {
-		err = errors.Join(err, c.add(append(slices.Clip(r.inputs), out), func(s sequence) (tensor, ort.Shape) {
+// callForEachRow returns the fields of each call: the inputs, and then the output.
+func (r *sequenceRace) callForEachRow(out sequence) [][]shaped {
+	calls := make([][]shaped, r.rows)
+	for row := range calls {
+		for _, s := range append(slices.Clip(r.inputs), out) {
 			first, count := s.steps(row)
-			return s.part(first, count), s.shape(1, count)
-		}))
+			calls[row] = append(calls[row], shaped{s.part(first, count), s.shape(1, count)})
+		}
 	}
-	return err
+	return calls
 }
 
-func (r *sequenceRace) bindPadded(c *runtimeCalls, out sequence) error {
-	return c.add(append(slices.Clip(r.inputs), out), func(s sequence) (tensor, ort.Shape) {
+// paddedCall returns the fields of a single call, and a function that copies its output to out, less the padding.
+func (r *sequenceRace) paddedCall(out sequence) (calls [][]shaped, unpad func()) {
+	var fields []shaped
+	for _, s := range append(slices.Clip(r.inputs), out) {
 		rows, longest := s.rows(r.rows), s.longest()
 		padded := s.resized(rows * longest)
 		eachRow := func(move func(own, inPadded tensor)) {
@@ -195,11 +156,12 @@ func (r *sequenceRace) bindPadded(c *runtimeCalls, out sequence) error {
 			}
 		}
 		if s.name == out.name {
-			c.unpad = func() { eachRow(func(own, inPadded tensor) { copy(own.floats, inPadded.floats) }) }
+			unpad = func() { eachRow(func(own, inPadded tensor) { copy(own.floats, inPadded.floats) }) }
 		}
 		eachRow(func(own, inPadded tensor) { copy(inPadded.floats, own.floats); copy(inPadded.ids, own.ids) })
-		return padded, s.shape(rows, longest)
-	})
+		fields = append(fields, shaped{padded, s.shape(rows, longest)})
+	}
+	return [][]shaped{fields}, unpad
 }
 
 // A sequenceCase is one cell of a suite of sequences.
@@ -219,17 +181,13 @@ func (s settings) sequenceSuite(name string, threads int, cases []sequenceCase) 
 		st.cells = append(st.cells, cell{c.model, c.rows, func() (outcome, error) {
 			r, err := c.build()
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", c.model, err)
+				return nil, err
 			}
-			field := slices.DeleteFunc([]peer{
+			return s.runHeat(&heat{rows: r.rows, threads: threads, batches: make([][]tensor, 1)},
 				s.oursOnSequences(ourName, r, r.file, 0), s.oursOnSequences(int16Name, r, r.file, forward.Int16),
 				s.oursOnSequences(int8Name, r, r.file, forward.Int8), s.oursOnSequences(quantizedFileName, r, r.int8File, 0),
 				runtimeOnSequences(runtimeName, r, r.file, false), runtimeOnSequences(paddedName, r, r.file, true),
-				runtimeOnSequences(runtimeInt8Name, r, r.int8File, false),
-			}, func(p peer) bool { return p.name != ourName && !s.peers.MatchString(p.name) })
-			h := &heat{rows: r.rows, threads: threads, batches: make([][]tensor, 1)}
-			o, err := h.run(field, s.budget)
-			return o, errors.Join(err, h.close())
+				runtimeOnSequences(runtimeInt8Name, r, r.int8File, false))
 		}})
 	}
 	return st

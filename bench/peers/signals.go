@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/advancedclimatesystems/gonnx/onnx"
 	ort "github.com/yalue/onnxruntime_go"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/fastforward/fastforward/bench"
 	"github.com/fastforward/fastforward/forward"
@@ -19,16 +17,11 @@ import (
 )
 
 // A signalRace is a file with recurrent layers or convolutions, and one call of it.
+// A recurrent state has the batch as its second axis, so only races of one row pass one.
 type signalRace struct {
 	file            []byte
 	options         []forward.Option
 	inputs, outputs []shaped // The first output is the one that is compared.
-}
-
-// shaped is a tensor with its shape in the file. A state has the batch second, so only races of one row pass one.
-type shaped struct {
-	tensor
-	shape ort.Shape
 }
 
 func shapedFloats(name string, deviation float64, shape ...int64) shaped {
@@ -36,20 +29,6 @@ func shapedFloats(name string, deviation float64, shape ...int64) shaped {
 	t := tensor{port: floatPort(name, size), floats: bench.Aligned[float32](size)}
 	copy(t.floats, normal(len(name), size, deviation))
 	return shaped{t, shape}
-}
-
-func (t shaped) value() (ort.Value, error) {
-	switch {
-	case t.element == onnx.TensorProto_INT32:
-		narrow := make([]int32, len(t.ids))
-		for i, id := range t.ids {
-			narrow[i] = int32(id)
-		}
-		return ort.NewTensor(t.shape, narrow)
-	case len(t.shape) == 0:
-		return ort.NewScalar(t.ids[0])
-	}
-	return newValue(t.tensor, t.shape)
 }
 
 // results returns room for the outputs.
@@ -68,7 +47,7 @@ func (s settings) oursOnSignals(name string, r *signalRace, q forward.Quantizati
 		}
 		data := func(fields []shaped) (all []forward.Data) {
 			for _, f := range fields {
-				all = append(all, asData([]tensor{f.tensor})...)
+				all = append(all, f.data())
 			}
 			return all
 		}
@@ -86,25 +65,10 @@ func runtimeOnSignals(r *signalRace) peer {
 		if err != nil {
 			return entry{}, err
 		}
-		binding, err := session.CreateIoBinding()
+		results := r.results()
+		binding, err := bind(h, session, r.inputs, results)
 		if err != nil {
 			return entry{}, err
-		}
-		h.onClose(binding.Destroy)
-		results := r.results()
-		for i, f := range slices.Concat(r.inputs, results) {
-			value, err := f.value()
-			if err != nil {
-				return entry{}, err
-			}
-			h.onClose(value.Destroy)
-			to := binding.BindInput
-			if i >= len(r.inputs) {
-				to = binding.BindOutput
-			}
-			if err := to(f.name, value); err != nil {
-				return entry{}, err
-			}
 		}
 		return newEntry([]tensor{results[0].tensor}, rotation([]*ort.IoBinding{binding}, session.RunWithBinding)), nil
 	}}
@@ -118,14 +82,10 @@ func (s settings) signalSuite() suite {
 		st.cells = append(st.cells, cell{name, fmt.Sprint(rows), func() (outcome, error) {
 			r, err := build()
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
+				return nil, err
 			}
-			field := slices.DeleteFunc([]peer{
-				s.oursOnSignals(ourName, r, 0), s.oursOnSignals(int16Name, r, forward.Int16), s.oursOnSignals(int8Name, r, forward.Int8), runtimeOnSignals(r),
-			}, func(p peer) bool { return p.name != ourName && !s.peers.MatchString(p.name) })
-			h := &heat{rows: rows, threads: 1, batches: make([][]tensor, 1)}
-			o, err := h.run(field, s.budget)
-			return o, errors.Join(err, h.close())
+			return s.runHeat(&heat{rows: rows, threads: 1, batches: make([][]tensor, 1)},
+				s.oursOnSignals(ourName, r, 0), s.oursOnSignals(int16Name, r, forward.Int16), s.oursOnSignals(int8Name, r, forward.Int8), runtimeOnSignals(r))
 		}})
 	}
 	for _, variant := range []string{"16k_op15", "half", "op18_ifless"} {
@@ -227,6 +187,6 @@ func (r *signalRace) write(write writer) (*signalRace, error) {
 		g.Output = append(g.Output, declare(r.outputs[i]))
 	}
 	var err error
-	r.file, err = proto.Marshal(&onnx.ModelProto{IrVersion: irVersion, OpsetImport: []*onnx.OperatorSetIdProto{{Version: opset}}, Graph: g.GraphProto})
+	r.file, err = g.marshal(opset)
 	return r, err
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 
@@ -11,18 +10,20 @@ import (
 
 // The competitors' names, which -peers matches.
 const (
-	ourName         = "fastforward"
-	fieldsName      = "RunFields"
-	int16Name       = "int16"
-	int8Name        = "int8"
-	oneThreadName   = "one thread"
-	rowsLoopName    = "dot.Rows"
-	runtimeName     = "onnxruntime"
-	runtimeInt8Name = "onnxruntime int8"
-	simdName        = "tphakala/simd"
-	gonumName       = "gonum"
-	gonnxName       = "gonnx"
-	vekName         = "viterin/vek"
+	ourName           = "fastforward"
+	fieldsName        = "RunFields"
+	int16Name         = "int16"
+	int8Name          = "int8"
+	oneThreadName     = "one thread"
+	rowsLoopName      = "dot.Rows"
+	runtimeName       = "onnxruntime"
+	runtimeInt8Name   = "onnxruntime int8"
+	paddedName        = "onnxruntime padded"
+	quantizedFileName = "int8 file" // ours, on the file that ONNX Runtime has quantised
+	simdName          = "tphakala/simd"
+	gonumName         = "gonum"
+	gonnxName         = "gonnx"
+	vekName           = "viterin/vek"
 )
 
 const searchedItems = 100_000
@@ -131,18 +132,13 @@ func otherShapes() []shape {
 	return shapes
 }
 
-// networkSuite races the first of field, against which the results are checked, and those others that s selects.
-func (s settings) networkSuite(name string, threads int, shapes []shape, field []peer, columns ...column) suite {
-	first := field[0].name
-	field = slices.DeleteFunc(slices.Clone(field), func(p peer) bool { return p.name != first && !s.peers.MatchString(p.name) })
+func (s settings) networkSuite(name string, threads int, shapes []shape, peers []peer, columns ...column) suite {
 	st := suite{name: name, subject: "Model", variant: "Rows", columns: columns}
 	for _, sh := range shapes {
 		for _, rows := range sh.rows {
 			st.cells = append(st.cells, cell{sh.name, strconv.Itoa(rows), func() (outcome, error) {
 				m := sh.build()
-				h := &heat{model: m, rows: rows, threads: threads, batches: m.batches(rows)}
-				o, err := h.run(field, s.budget)
-				return o, errors.Join(err, h.close())
+				return s.runHeat(&heat{model: m, rows: rows, threads: threads, batches: m.batches(rows)}, peers...)
 			}})
 		}
 	}
