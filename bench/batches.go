@@ -13,8 +13,8 @@ import (
 	"github.com/fastforward/fastforward/internal/sample"
 )
 
-// Ids rotate through up to this many rows, so that a table is not read from
-// the first cache alone, and fewer where they would exceed this many values.
+// Ids rotate through typedRows rows, so that a table is not read from the L1
+// cache alone, or through fewer if those would hold more than typedValues values.
 const typedRows, typedValues = 4096, 1 << 20
 
 // sequenceRows is the most rows with open axes in a pool, where a row is many steps.
@@ -64,7 +64,8 @@ func sharedInputs[T dot.Float](g *graph.Graph[T], asked []string) (shared []stri
 	return shared, nil
 }
 
-// total returns how often a batch has what an operation or a field with some axes has once.
+// total returns the number of steps in a batch: its rows if axis is empty, or else the sum of their
+// lengths along axis, each times its length along innerAxis if there is one.
 func total[T dot.Float](net *forward.Network[T], in []forward.Data, rows int, axis, innerAxis string) (sum float64, err error) {
 	sizes, err := (*network.Network[T])(net).AppendRowSizes(nil, axis, innerAxis, network.AsData(in))
 	for r := 0; r < rows && err == nil; r++ {

@@ -48,7 +48,8 @@ func TestWorkIsCountedByStepsAndSharing(t *testing.T) {
 		}
 		_, _, values := network.Describe(batches[0][0])
 		given, all := float64(values/2), float64(values/2*[]int{1, 3}[len(shared)])
-		if f, err := networkField([]*forward.Network[float32]{net}, 3, 0, shared); err != nil || f.flops != 4*given+all || len(f.contenders[0].Out) != int(all) || f.contenders[0].Loop(1) != nil {
+		f, err := networkLineup([]*forward.Network[float32]{net}, 3, 0, shared)
+		if err != nil || f.flops != 4*given+all || len(f.contenders[0].Out) != int(all) || f.contenders[0].Loop(1) != nil {
 			t.Errorf("sharing %v of %v steps gives %v FLOPs, %v", shared, given, f.flops, err)
 		}
 	}

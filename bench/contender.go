@@ -17,8 +17,8 @@ type contender[T dot.Float] struct {
 	texts    []string
 }
 
-// newResults returns a contender with room for outputs of some sizes, and no loop yet.
-func newResults[T dot.Float](outputs []forward.Field, sizes []int) contender[T] {
+// newContender returns a contender with room for outputs of some sizes, and no loop yet.
+func newContender[T dot.Float](outputs []forward.Field, sizes []int) contender[T] {
 	total := map[forward.Type]int{}
 	for i, f := range outputs {
 		total[f.Type] += sizes[i]
@@ -60,7 +60,7 @@ func takesAnyFloats[T dot.Float](g *graph.Graph[T]) bool {
 
 func typedContender[T dot.Float](net *forward.Network[T], batches [][]forward.Data, sizes []int) contender[T] {
 	outputs := net.Signature().Outputs
-	c, next := newResults[T](outputs, sizes), 0
+	c, next := newContender[T](outputs, sizes), 0
 	out := c.data(outputs, sizes)
 	c.Loop = func(n int) (err error) {
 		for ; n > 0 && err == nil; n-- {

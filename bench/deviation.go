@@ -2,6 +2,17 @@ package bench
 
 import "math"
 
+// Distance is |a − b|, with a NaN infinitely far from everything but another NaN.
+func Distance(a, b float64) float64 {
+	switch {
+	case a == b, math.IsNaN(a) && math.IsNaN(b):
+		return 0
+	case math.IsNaN(a), math.IsNaN(b):
+		return math.Inf(1)
+	}
+	return math.Abs(a - b)
+}
+
 // A Deviation sums up how far results lie from their reference.
 type Deviation struct {
 	largest            float64

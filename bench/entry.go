@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
@@ -70,15 +69,4 @@ func Compare[T dot.Float](entries []Entry[T], calls int) ([]float64, error) {
 		}
 	}
 	return largest, nil
-}
-
-// Distance is |a − b|, with a NaN infinitely far from everything but another NaN.
-func Distance(a, b float64) float64 {
-	switch {
-	case a == b, math.IsNaN(a) && math.IsNaN(b):
-		return 0
-	case math.IsNaN(a), math.IsNaN(b):
-		return math.Inf(1)
-	}
-	return math.Abs(a - b)
 }

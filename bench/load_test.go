@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"errors"
 	"runtime"
 	"slices"
@@ -130,7 +129,10 @@ func BenchmarkDroppedNetworks(b *testing.B) {
 	var peak uint64
 	for b.Loop() {
 		net, err := forward.New(layers)
-		if err = cmp.Or(err, net.Run(out, in)); err != nil {
+		if err != nil {
+			b.Fatal(err)
+		}
+		if err := net.Run(out, in); err != nil {
 			b.Fatal(err)
 		}
 		runtime.ReadMemStats(&stats)

@@ -60,7 +60,7 @@ func Standard[T dot.Float](o Options) (*Report, error) {
 // and its ids and categories are drawn evenly from those that it knows. A row has
 // from 8 to 64 steps along an open axis, if the network allows that.
 //
-// It also times each step on the best path: as it is, or quantised if Quantized has one variant for that path.
+// It also times each step on the best path. The steps are quantised if Options.Quantized has exactly one variant for that path.
 func Model[T dot.Float](name string, build Builder[T], o Options) (*Report, error) {
 	profiled := Variant{Path: dot.Paths()[0]}
 	if onBest := slices.DeleteFunc(slices.Clone(o.Quantized), func(v Variant) bool { return v.Path != profiled.Path }); len(onBest) == 1 {

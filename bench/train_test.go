@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -17,17 +16,14 @@ func BenchmarkTrain(b *testing.B) {
 		workload       string
 		batch, threads int
 	}{{"image", 32, 1}, {"image", 128, 1}, {"image", 512, 1}, {"image", 512, 2}, {"policy", 32, 1}, {"policy", 256, 1}} {
-		w := Workloads()[slices.IndexFunc(Workloads(), func(w Workload) bool { return w.Name == c.workload })]
+		w := workload(b, c.workload)
 		b.Run(fmt.Sprintf("%s/%d/threads=%d", w.Name, c.batch, c.threads), func(b *testing.B) { benchmarkTrain(b, w, c.batch, c.threads) })
 	}
 }
 
 func benchmarkTrain(b *testing.B, w Workload, batch, threads int) {
 	const rows = 4096
-	n, err := forward.New(Layers[float32](w), forward.WithThreads(threads))
-	if err != nil {
-		b.Fatal(err)
-	}
+	n := workloadNetwork[float32](b, w, forward.WithThreads(threads))
 	inputs, outputs := n.Inputs(), n.Outputs()
 	inFeed, wantFeed := NewFeed[float32](rows, inputs, w.Zeros), NewFeed[float32](rows, outputs, 0)
 	in, want, out, loss := inFeed.Next(), wantFeed.Next(), Aligned[float32](batch*outputs), train.SquaredError
@@ -42,7 +38,7 @@ func benchmarkTrain(b *testing.B, w Workload, batch, threads int) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	// round returns the time of one pass over the rows, from as many as fill the peers' rounds.
+	// round passes over the rows for as long as a round of train.py lasts, and returns the time of one pass.
 	round := func(do func(r int) error) time.Duration {
 		start, passes := time.Now(), time.Duration(0)
 		for ; time.Since(start) < 150*time.Millisecond; passes++ {

@@ -16,11 +16,11 @@ import (
 // A trial is a case yet to be measured.
 type trial[T dot.Float] struct {
 	subject
-	setUp func() (field[T], error)
+	setUp func() (lineup[T], error)
 }
 
-// A field is the contenders of one race, one for each variant. The first is the reference.
-type field[T dot.Float] struct {
+// A lineup is the contenders of one race, one for each variant. The first is the reference.
+type lineup[T dot.Float] struct {
 	variants   []Variant
 	contenders []contender[T]
 	networks   []*forward.Network[T] // nil for products
@@ -47,9 +47,9 @@ func plainVariants() []Variant {
 func precision[T dot.Float]() string { return fmt.Sprintf("%T", T(0)) }
 
 func productTrial[T dot.Float](n int) trial[T] {
-	return trial[T]{subject{name: "product", size: n, product: true}, func() (field[T], error) {
+	return trial[T]{subject{name: "product", size: n, product: true}, func() (lineup[T], error) {
 		a, b := Vectors[T](n)
-		f := field[T]{variants: plainVariants(), batches: 1, flops: 2 * float64(n), arithmetic: precision[T]()}
+		f := lineup[T]{variants: plainVariants(), batches: 1, flops: 2 * float64(n), arithmetic: precision[T]()}
 		for _, v := range f.variants {
 			f.contenders = append(f.contenders, contender[T]{Entry: ProductEntry(v.Path.String(), v.Path, a, b)})
 		}
@@ -76,12 +76,12 @@ func networkTrials[T dot.Float](name string, build Builder[T], zeros float64, o 
 	})
 	var trials []trial[T]
 	for _, rows := range o.Rows {
-		trials = append(trials, trial[T]{subject{name: name, size: rows}, func() (field[T], error) {
+		trials = append(trials, trial[T]{subject{name: name, size: rows}, func() (lineup[T], error) {
 			nets, err := networks()
 			if err != nil {
-				return field[T]{}, err
+				return lineup[T]{}, err
 			}
-			f, err := networkField(nets, rows, zeros, o.Shared)
+			f, err := networkLineup(nets, rows, zeros, o.Shared)
 			f.variants, f.networks = variants, nets
 			return f, err
 		}})
@@ -89,15 +89,15 @@ func networkTrials[T dot.Float](name string, build Builder[T], zeros float64, o 
 	return trials
 }
 
-func networkField[T dot.Float](nets []*forward.Network[T], rows int, zeros float64, shared []string) (field[T], error) {
+func networkLineup[T dot.Float](nets []*forward.Network[T], rows int, zeros float64, shared []string) (lineup[T], error) {
 	first := nets[0]
 	if most := maxBatchValues / (first.Inputs() + first.Outputs()); rows > most {
-		return field[T]{}, fmt.Errorf("a batch of %d rows is too large: at most %d for this network", rows, most)
+		return lineup[T]{}, fmt.Errorf("a batch of %d rows is too large: at most %d for this network", rows, most)
 	}
-	f, g := field[T]{arithmetic: precision[T]()}, structure(first)
+	f, g := lineup[T]{arithmetic: precision[T]()}, structure(first)
 	shared, err := sharedInputs(g, shared)
 	if err != nil {
-		return field[T]{}, err
+		return lineup[T]{}, err
 	}
 	if slices.ContainsFunc(g.Nodes, func(n graph.Node) bool { return n.IsInteger() }) {
 		f.arithmetic = "stored"
@@ -111,12 +111,12 @@ func networkField[T dot.Float](nets []*forward.Network[T], rows int, zeros float
 	} else {
 		batches, err := typedBatches(nets[len(nets)-1], rows, shared) // on the fastest
 		if err != nil {
-			return field[T]{}, err
+			return lineup[T]{}, err
 		}
 		firstBatch = batches[0]
 		sizes, err := outputSizes(first, firstBatch, rows)
 		if err != nil {
-			return field[T]{}, err
+			return lineup[T]{}, err
 		}
 		f.batches = min(len(batches), max(distinctRows/rows, 1))
 		enter = func(net *forward.Network[T]) contender[T] { return typedContender(net, batches, sizes) }
