@@ -24,7 +24,7 @@ func byteTileKernels() []Kernel {
 		matrices, split bool
 	}{{"SplitQuads", false, true}, {"Matrices", true, false}, {"SplitMatrices", true, true}} {
 		for rows := 1; rows <= 6; rows++ {
-			for vectors := 1; vectors <= 8; vectors++ {
+			for vectors := 1; vectors <= widestTile; vectors++ {
 				s := byteTile{tile{shape{rows, vectors}, true}, family.matrices, family.split}
 				if rows > 1 && (s.pairs() > 3 || vectors > 4 || vectors == 3) {
 					continue

@@ -21,6 +21,9 @@ func (s tile) finish(b *vector.Builder, sums [][]vector.Reg, dst vector.Int, at 
 			s.dequantize(b, sums, flags, at)
 		}
 		bias := b.Arg("bias")
+		if at.column != 0 {
+			b.AddInt(bias, at.column)
+		}
 		for v := range s.vectors {
 			term := b.Reg(b.Read(vector.At(bias, v*b.Bytes)))
 			for _, row := range sums {

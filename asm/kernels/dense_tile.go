@@ -9,6 +9,9 @@ import (
 // lineBytes is the size of a line of a panel: the weights that one factor multiplies.
 const lineBytes = 64
 
+// widestTile is the most vectors of outputs in a tile.
+const widestTile = 8
+
 // The bits of a tile's flags.
 const (
 	resumeBit = iota
@@ -35,7 +38,7 @@ type tile struct {
 func tileKernels(t vector.Target, integer bool) []Kernel {
 	kernels := []Kernel{nonzerosKernel(integer)}
 	for rows := 1; rows <= 6; rows++ {
-		for vectors := 1; vectors <= 8; vectors++ {
+		for vectors := 1; vectors <= widestTile; vectors++ {
 			s := tile{shape{rows, vectors}, integer}
 			if rows == 1 {
 				kernels = append(kernels, s.kernel(), s.sparseKernel())
@@ -67,7 +70,7 @@ func (s tile) kernel() Kernel {
 	}
 }
 
-// describe computes, for count tiles one below the other,
+// describe computes, for count tiles one below the other, or side by side if they have one row,
 //
 //	for k := range depth {
 //		sum[r][o] += x[r][k] × w[k][o]
@@ -86,20 +89,35 @@ func (s tile) describe(b *vector.Builder) {
 // eachTile emits the whole kernel around the code of one tile, which gets its first operands when it asks.
 func (s tile) eachTile(b *vector.Builder, one func(dst vector.Int, first func() operands, ahead prefetcher)) {
 	x, dst, ahead := b.Arg("x"), b.Arg("dst"), s.newPrefetcher(b)
+	var w, column vector.Int // of a tile that moves sideways
 	first := func() operands {
 		var xStride vector.Int
 		if s.rows > 1 {
 			xStride = b.ByteArg("xStride")
 		}
-		return operands{b.Strided(b.Copy(x), xStride, s.rows), s.panels(b, b.Arg("w"), s.panelStride(b))}
+		inputs := b.Strided(b.Copy(x), xStride, s.rows)
+		if w == 0 {
+			return operands{inputs: inputs, panels: s.panels(b, b.Arg("w"), s.panelStride(b))}
+		}
+		return operands{inputs, s.panels(b, b.Copy(w), s.panelStride(b)), column}
 	}
-	if s.rows == 1 { // count is always 1
+	switch {
+	case s.rows == 1 && s.vectors < widestTile: // count is always 1
 		one(dst, first, ahead)
-	} else {
+	case s.rows == 1:
+		w, column = b.Arg("w"), b.Copy(dst)
+		b.SubInt(column, dst)
 		b.Repeat(b.Arg("count"), func() {
 			one(dst, first, ahead)
-			s.skipRows(b, x, "xStride")
-			s.skipRows(b, dst, "dstStride")
+			skipAhead(b, w, "panelStride", s.panelCount(b))
+			b.Advance(dst, s.vectors*b.Bytes)
+			b.Advance(column, s.vectors*b.Bytes)
+		})
+	default:
+		b.Repeat(b.Arg("count"), func() {
+			one(dst, first, ahead)
+			skipAhead(b, x, "xStride", s.rows)
+			skipAhead(b, dst, "dstStride", s.rows)
 		})
 	}
 	b.Return()
@@ -156,7 +174,10 @@ func (s tile) withProduct(b *vector.Builder, loop func(vector.Product)) {
 }
 
 // operands is a tile's position in its rows of x and in its panels.
-type operands struct{ inputs, panels vector.Strided }
+type operands struct {
+	inputs, panels vector.Strided
+	column         vector.Int // the bytes of outputs before the tile in this call, if there can be any
+}
 
 func (o operands) input(b *vector.Builder, row, k int) vector.Addr { return o.inputs.At(row, k*b.Size) }
 
@@ -184,12 +205,6 @@ func (s tile) panelStride(b *vector.Builder) vector.Int {
 
 func (s tile) panels(b *vector.Builder, first, stride vector.Int) vector.Strided {
 	return b.Strided(first, stride, s.panelCount(b))
-}
-
-func (s tile) skipRows(b *vector.Builder, p vector.Int, stride string) {
-	bytes := b.Arg(stride)
-	b.Scale(bytes, s.rows*b.Size)
-	b.AddInt(p, bytes)
 }
 
 // multiply adds the products of factor k of each row and line k of the panels.

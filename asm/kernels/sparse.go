@@ -64,7 +64,7 @@ func (s tile) describeSparse(b *vector.Builder) {
 	at := func(input, line vector.Int) operands {
 		b.AddInt(input, x)
 		b.AddInt(line, w)
-		return operands{b.Strided(input, 0, 1), s.panels(b, line, stride)}
+		return operands{inputs: b.Strided(input, 0, 1), panels: s.panels(b, line, stride)}
 	}
 	b.Repeat(b.Arg("rows"), func() {
 		sums, length := s.start(b, dst), b.LoadInt(vector.At(list, 0))
@@ -91,8 +91,8 @@ func (s tile) describeSparse(b *vector.Builder) {
 			trailers = at(b.ByteArg("depth"), end)
 		}
 		s.finish(b, sums, dst, trailers)
-		s.skipRows(b, x, "xStride")
-		s.skipRows(b, dst, "dstStride")
+		skipAhead(b, x, "xStride", 1)
+		skipAhead(b, dst, "dstStride", 1)
 	})
 	b.Return()
 }

@@ -14,7 +14,8 @@ const (
 	maxTileVectors = 8
 )
 
-// A tileKernel computes count tiles, one below the other. It reads depth
+// A tileKernel computes count tiles, one below the other; of one row, only the
+// widest takes more than one, and puts them side by side. It reads depth
 // elements from each row of x and depth lines from each panel of w, and writes
 // only lastLanes elements of the last vector of each row. Strides are in elements.
 // For each line that it reads, it may prefetch aheadStep bytes of as many panels, from ahead bytes after w on.
@@ -113,13 +114,17 @@ func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
 		for o := from; o < to; {
 			vectors, lastLanes := s.widestTile(1, to-o)
 			weights := &d.weights[d.index(o, start)]
+			tiles := 1
 			if count < depth-depth/8 {
 				s.sparseTiles[vectors](&dst[o], &x[start], weights, &d.bias[o], &w.list[0], depth, 1, 0, 0, d.stride*d.panel, lastLanes, flags)
 			} else {
-				s.tiles[1][vectors](&dst[o], &x[start], weights, &d.bias[o], depth, 1, 0, 0, d.stride*d.panel, lastLanes, 0, 0, flags)
+				if to-o >= 2*maxTileVectors*s.lanes { // no more than one tile of the greatest depth, for a short call
+					tiles = min((to-o)>>bits.TrailingZeros(uint(maxTileVectors*s.lanes)), maxDepth>>bits.Len(uint(depth-1)))
+				}
+				s.tiles[1][vectors](&dst[o], &x[start], weights, &d.bias[o], depth, tiles, 0, 0, d.stride*d.panel, lastLanes, 0, 0, flags)
 			}
-			o += vectors * s.lanes
-			if depth >= minSparseDepth || o < to {
+			o += tiles * vectors * s.lanes
+			if tiles*depth >= minSparseDepth || o < to {
 				preempt()
 			}
 		}

@@ -1713,6 +1713,13 @@ moved9:
 TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
+	MOVD w+16(FP), R2
+	MOVD R1, R3
+	SUB R1, R3
+	MOVD count+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1721,8 +1728,8 @@ TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-104
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+96(FP), R2
-	TBZ $0, R2, skip1
+	MOVD flags+96(FP), R5
+	TBZ $0, R5, skip2
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -1730,83 +1737,84 @@ TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-104
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	MOVD lastLanes+72(FP), R2
-	CMP $4, R2
-	BLT skip3
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip4
 	FMOVQ 112(R1), F7
-	B moved2
+	B moved3
 
-skip3:
-	LSL $2, R2, R3
+skip4:
+	LSL $2, R5, R6
 	VMOVI $0, V7.B16
-	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS 108(R2), F7
+	TBZ $2, R6, part1
+	ADD R6, R1, R5
+	FMOVS 108(R5), F7
 
 part1:
-	TBZ $3, R3, part2
+	TBZ $3, R6, part2
 	FMOVD 112(R1), F8
 	VZIP1 V7.D2, V8.D2, V7.D2
 
 part2:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD R0, R2
-	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	ADD R3, R4
-	MOVD depth+32(FP), R3
-	SUB $1, R3
+skip2:
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD panelStride+64(FP), R7
+	LSL $2, R7
+	MOVD R6, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R7
+	SUB $1, R7
 
-loop4:
-	FMOVS 0(R2), F8
-	FMOVQ 0(R0), F9
+loop5:
+	FMOVS 0(R5), F8
+	FMOVQ 0(R6), F9
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R0), F9
+	FMOVQ 16(R6), F9
 	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R0), F9
+	FMOVQ 32(R6), F9
 	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R0), F9
+	FMOVQ 48(R6), F9
 	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVQ 0(R4), F9
+	FMOVQ 0(R8), F9
 	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R4), F9
+	FMOVQ 16(R8), F9
 	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R4), F9
+	FMOVQ 32(R8), F9
 	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R4), F9
+	FMOVQ 48(R8), F9
 	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	ADD $4, R2
-	ADD $64, R0
-	ADD $64, R4
-	SUBS $1, R3
-	BGE loop4
-	MOVD flags+96(FP), R0
-	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F8
+	ADD $4, R5
+	ADD $64, R6
+	ADD $64, R8
+	SUBS $1, R7
+	BGE loop5
+	MOVD flags+96(FP), R5
+	TBZ $1, R5, skip6
+	MOVD bias+24(FP), R6
+	ADD R3, R6
+	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	FMOVQ 16(R2), F8
+	FMOVQ 16(R6), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	FMOVQ 32(R2), F8
+	FMOVQ 32(R6), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	FMOVQ 48(R2), F8
+	FMOVQ 48(R6), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	FMOVQ 64(R2), F8
+	FMOVQ 64(R6), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	FMOVQ 80(R2), F8
+	FMOVQ 80(R6), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	FMOVQ 96(R2), F8
+	FMOVQ 96(R6), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	FMOVQ 112(R2), F8
+	FMOVQ 112(R6), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-skip5:
-	TBZ $2, R0, skip6
+skip6:
+	TBZ $2, R5, skip7
 	VMOVI $0, V8.B16
 	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
 	WORD $0x4e28f421 // fmax v1.4s, v1.4s, v8.4s
@@ -1817,7 +1825,7 @@ skip5:
 	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
 	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 
-skip6:
+skip7:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -1825,27 +1833,34 @@ skip6:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	MOVD lastLanes+72(FP), R0
-	CMP $4, R0
-	BLT skip8
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip9
 	FMOVQ F7, 112(R1)
-	B moved7
+	B moved8
 
-skip8:
-	LSL $2, R0, R2
+skip9:
+	LSL $2, R5, R6
 	VMOV V7.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R6, part3
 	FMOVD F7, 112(R1)
 	VEXT $8, V7.B16, V7.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R1, R0
-	FMOVS F0, 108(R0)
+	TBZ $2, R6, part4
+	ADD R6, R1, R5
+	FMOVS F0, 108(R5)
 
 part4:
 
-moved7:
+moved8:
+	MOVD panelStride+64(FP), R5
+	LSL $3, R5
+	ADD R5, R2
+	ADD $128, R1
+	ADD $128, R3
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func sparse1x8NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -9923,6 +9938,13 @@ moved9:
 TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
+	MOVD w+16(FP), R2
+	MOVD R1, R3
+	SUB R1, R3
+	MOVD count+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9931,8 +9953,8 @@ TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-104
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+96(FP), R2
-	TBZ $0, R2, skip1
+	MOVD flags+96(FP), R5
+	TBZ $0, R5, skip2
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -9940,78 +9962,79 @@ TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-104
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	MOVD lastLanes+72(FP), R2
-	CMP $2, R2
-	BLT skip3
+	MOVD lastLanes+72(FP), R5
+	CMP $2, R5
+	BLT skip4
 	FMOVQ 112(R1), F7
-	B moved2
+	B moved3
 
-skip3:
-	LSL $3, R2, R3
+skip4:
+	LSL $3, R5, R6
 	VMOVI $0, V7.B16
-	TBZ $3, R3, part1
+	TBZ $3, R6, part1
 	FMOVD 112(R1), F8
 	VZIP1 V7.D2, V8.D2, V7.D2
 
 part1:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD R0, R2
-	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
-	LSL $3, R3
-	MOVD R0, R4
-	ADD R3, R4
-	MOVD depth+32(FP), R3
-	SUB $1, R3
+skip2:
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD panelStride+64(FP), R7
+	LSL $3, R7
+	MOVD R6, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R7
+	SUB $1, R7
 
-loop4:
-	FMOVD 0(R2), F8
-	FMOVQ 0(R0), F9
+loop5:
+	FMOVD 0(R5), F8
+	FMOVQ 0(R6), F9
 	WORD $0x4fc81120 // fmla v0.2d, v9.2d, v8.d[0]
-	FMOVQ 16(R0), F9
+	FMOVQ 16(R6), F9
 	WORD $0x4fc81121 // fmla v1.2d, v9.2d, v8.d[0]
-	FMOVQ 32(R0), F9
+	FMOVQ 32(R6), F9
 	WORD $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
-	FMOVQ 48(R0), F9
+	FMOVQ 48(R6), F9
 	WORD $0x4fc81123 // fmla v3.2d, v9.2d, v8.d[0]
-	FMOVQ 0(R4), F9
+	FMOVQ 0(R8), F9
 	WORD $0x4fc81124 // fmla v4.2d, v9.2d, v8.d[0]
-	FMOVQ 16(R4), F9
+	FMOVQ 16(R8), F9
 	WORD $0x4fc81125 // fmla v5.2d, v9.2d, v8.d[0]
-	FMOVQ 32(R4), F9
+	FMOVQ 32(R8), F9
 	WORD $0x4fc81126 // fmla v6.2d, v9.2d, v8.d[0]
-	FMOVQ 48(R4), F9
+	FMOVQ 48(R8), F9
 	WORD $0x4fc81127 // fmla v7.2d, v9.2d, v8.d[0]
-	ADD $8, R2
-	ADD $64, R0
-	ADD $64, R4
-	SUBS $1, R3
-	BGE loop4
-	MOVD flags+96(FP), R0
-	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F8
+	ADD $8, R5
+	ADD $64, R6
+	ADD $64, R8
+	SUBS $1, R7
+	BGE loop5
+	MOVD flags+96(FP), R5
+	TBZ $1, R5, skip6
+	MOVD bias+24(FP), R6
+	ADD R3, R6
+	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	FMOVQ 16(R2), F8
+	FMOVQ 16(R6), F8
 	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	FMOVQ 32(R2), F8
+	FMOVQ 32(R6), F8
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	FMOVQ 48(R2), F8
+	FMOVQ 48(R6), F8
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	FMOVQ 64(R2), F8
+	FMOVQ 64(R6), F8
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	FMOVQ 80(R2), F8
+	FMOVQ 80(R6), F8
 	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	FMOVQ 96(R2), F8
+	FMOVQ 96(R6), F8
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	FMOVQ 112(R2), F8
+	FMOVQ 112(R6), F8
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
-skip5:
-	TBZ $2, R0, skip6
+skip6:
+	TBZ $2, R5, skip7
 	VMOVI $0, V8.B16
 	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
 	WORD $0x4e68f421 // fmax v1.2d, v1.2d, v8.2d
@@ -10022,7 +10045,7 @@ skip5:
 	WORD $0x4e68f4c6 // fmax v6.2d, v6.2d, v8.2d
 	WORD $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 
-skip6:
+skip7:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -10030,20 +10053,27 @@ skip6:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	MOVD lastLanes+72(FP), R0
-	CMP $2, R0
-	BLT skip8
+	MOVD lastLanes+72(FP), R5
+	CMP $2, R5
+	BLT skip9
 	FMOVQ F7, 112(R1)
-	B moved7
+	B moved8
 
-skip8:
-	LSL $3, R0, R2
-	TBZ $3, R2, part2
+skip9:
+	LSL $3, R5, R6
+	TBZ $3, R6, part2
 	FMOVD F7, 112(R1)
 
 part2:
 
-moved7:
+moved8:
+	MOVD panelStride+64(FP), R5
+	LSL $4, R5
+	ADD R5, R2
+	ADD $128, R1
+	ADD $128, R3
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func sparse1x8NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)

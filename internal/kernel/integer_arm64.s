@@ -3418,6 +3418,13 @@ moved18:
 TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
+	MOVD w+16(FP), R2
+	MOVD R1, R3
+	SUB R1, R3
+	MOVD count+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
@@ -3426,8 +3433,8 @@ TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	VMOVI $0, V26.B16
 	VMOVI $0, V25.B16
 	VMOVI $0, V24.B16
-	MOVD flags+96(FP), R2
-	TBZ $0, R2, skip1
+	MOVD flags+96(FP), R5
+	TBZ $0, R5, skip2
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
@@ -3435,231 +3442,232 @@ TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	FMOVQ 64(R1), F27
 	FMOVQ 80(R1), F26
 	FMOVQ 96(R1), F25
-	MOVD lastLanes+72(FP), R2
-	CMP $4, R2
-	BLT skip3
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip4
 	FMOVQ 112(R1), F24
-	B moved2
+	B moved3
 
-skip3:
-	LSL $2, R2, R3
+skip4:
+	LSL $2, R5, R6
 	VMOVI $0, V24.B16
-	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS 108(R2), F24
+	TBZ $2, R6, part1
+	ADD R6, R1, R5
+	FMOVS 108(R5), F24
 
 part1:
-	TBZ $3, R3, part2
+	TBZ $3, R6, part2
 	FMOVD 112(R1), F23
 	VZIP1 V24.D2, V23.D2, V24.D2
 
 part2:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD R0, R2
-	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	ADD R3, R4
-	MOVD depth+32(FP), R3
-	MOVD flags+96(FP), R5
-	TBZ $5, R5, skip4
-	SUB $1, R3
+skip2:
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD panelStride+64(FP), R7
+	LSL $2, R7
+	MOVD R6, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R7
+	MOVD flags+96(FP), R9
+	TBZ $5, R9, skip5
+	SUB $1, R7
 
-loop5:
-	FMOVS 0(R2), F0
-	FMOVQ 0(R0), F23
+loop6:
+	FMOVS 0(R5), F0
+	FMOVQ 0(R6), F23
 	WORD $0x0f4022ff // smlal v31.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022ff // smlal2 v31.4s, v23.8h, v0.h[1]
-	FMOVQ 16(R0), F23
+	FMOVQ 16(R6), F23
 	WORD $0x0f4022fe // smlal v30.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fe // smlal2 v30.4s, v23.8h, v0.h[1]
-	FMOVQ 32(R0), F23
+	FMOVQ 32(R6), F23
 	WORD $0x0f4022fd // smlal v29.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fd // smlal2 v29.4s, v23.8h, v0.h[1]
-	FMOVQ 48(R0), F23
+	FMOVQ 48(R6), F23
 	WORD $0x0f4022fc // smlal v28.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fc // smlal2 v28.4s, v23.8h, v0.h[1]
-	FMOVQ 0(R4), F23
+	FMOVQ 0(R8), F23
 	WORD $0x0f4022fb // smlal v27.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fb // smlal2 v27.4s, v23.8h, v0.h[1]
-	FMOVQ 16(R4), F23
+	FMOVQ 16(R8), F23
 	WORD $0x0f4022fa // smlal v26.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fa // smlal2 v26.4s, v23.8h, v0.h[1]
-	FMOVQ 32(R4), F23
+	FMOVQ 32(R8), F23
 	WORD $0x0f4022f9 // smlal v25.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022f9 // smlal2 v25.4s, v23.8h, v0.h[1]
-	FMOVQ 48(R4), F23
+	FMOVQ 48(R8), F23
 	WORD $0x0f4022f8 // smlal v24.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022f8 // smlal2 v24.4s, v23.8h, v0.h[1]
-	ADD $4, R2
-	ADD $64, R0
-	ADD $64, R4
-	SUBS $1, R3
-	BGE loop5
+	ADD $4, R5
+	ADD $64, R6
+	ADD $64, R8
+	SUBS $1, R7
+	BGE loop6
 
-skip4:
-	TBZ $6, R5, skip6
-	SUB $1, R3
+skip5:
+	TBZ $6, R9, skip7
+	SUB $1, R7
 
-loop7:
-	FMOVS 0(R2), F0
-	FMOVD 0(R0), F23
+loop8:
+	FMOVS 0(R5), F0
+	FMOVD 0(R6), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022ff // smlal v31.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022ff // smlal2 v31.4s, v23.8h, v0.h[1]
-	FMOVD 8(R0), F23
+	FMOVD 8(R6), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022fe // smlal v30.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fe // smlal2 v30.4s, v23.8h, v0.h[1]
-	FMOVD 16(R0), F23
+	FMOVD 16(R6), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022fd // smlal v29.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fd // smlal2 v29.4s, v23.8h, v0.h[1]
-	FMOVD 24(R0), F23
+	FMOVD 24(R6), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022fc // smlal v28.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fc // smlal2 v28.4s, v23.8h, v0.h[1]
-	FMOVD 0(R4), F23
+	FMOVD 0(R8), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022fb // smlal v27.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fb // smlal2 v27.4s, v23.8h, v0.h[1]
-	FMOVD 8(R4), F23
+	FMOVD 8(R8), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022fa // smlal v26.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fa // smlal2 v26.4s, v23.8h, v0.h[1]
-	FMOVD 16(R4), F23
+	FMOVD 16(R8), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022f9 // smlal v25.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022f9 // smlal2 v25.4s, v23.8h, v0.h[1]
-	FMOVD 24(R4), F23
+	FMOVD 24(R8), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022f8 // smlal v24.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022f8 // smlal2 v24.4s, v23.8h, v0.h[1]
-	ADD $4, R2
-	ADD $32, R0
-	ADD $32, R4
-	SUBS $1, R3
-	BGE loop7
+	ADD $4, R5
+	ADD $32, R6
+	ADD $32, R8
+	SUBS $1, R7
+	BGE loop8
 
-skip6:
-	TBZ $8, R5, skip8
-	SUB $1, R3
+skip7:
+	TBZ $8, R9, skip9
+	SUB $1, R7
 
-loop9:
-	FMOVS 0(R2), F23
-	FMOVQ 0(R0), F22
+loop10:
+	FMOVS 0(R5), F23
+	FMOVQ 0(R6), F22
 	WORD $0x4f97e2df // sdot v31.4s, v22.16b, v23.4b[0]
-	FMOVQ 16(R0), F22
+	FMOVQ 16(R6), F22
 	WORD $0x4f97e2de // sdot v30.4s, v22.16b, v23.4b[0]
-	FMOVQ 32(R0), F22
+	FMOVQ 32(R6), F22
 	WORD $0x4f97e2dd // sdot v29.4s, v22.16b, v23.4b[0]
-	FMOVQ 48(R0), F22
+	FMOVQ 48(R6), F22
 	WORD $0x4f97e2dc // sdot v28.4s, v22.16b, v23.4b[0]
-	FMOVQ 0(R4), F22
+	FMOVQ 0(R8), F22
 	WORD $0x4f97e2db // sdot v27.4s, v22.16b, v23.4b[0]
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R8), F22
 	WORD $0x4f97e2da // sdot v26.4s, v22.16b, v23.4b[0]
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R8), F22
 	WORD $0x4f97e2d9 // sdot v25.4s, v22.16b, v23.4b[0]
-	FMOVQ 48(R4), F22
+	FMOVQ 48(R8), F22
 	WORD $0x4f97e2d8 // sdot v24.4s, v22.16b, v23.4b[0]
-	ADD $4, R2
-	ADD $64, R0
-	ADD $64, R4
-	SUBS $1, R3
-	BGE loop9
+	ADD $4, R5
+	ADD $64, R6
+	ADD $64, R8
+	SUBS $1, R7
+	BGE loop10
 
-skip8:
-	MOVD flags+96(FP), R3
-	TBZ $1, R3, skip10
-	MOVD R3, R5
-	LSR $10, R5
-	SUB $1, R5
+skip9:
+	MOVD flags+96(FP), R7
+	TBZ $1, R7, skip11
+	MOVD R7, R9
+	LSR $10, R9
+	SUB $1, R9
 
-loop11:
-	TBZ $3, R3, skip12
-	FMOVS 0(R2), F23
-	FMOVQ 0(R0), F22
+loop12:
+	TBZ $3, R7, skip13
+	FMOVS 0(R5), F23
+	FMOVQ 0(R6), F22
 	WORD $0x6f9702df // mla v31.4s, v22.4s, v23.s[0]
-	FMOVQ 16(R0), F22
+	FMOVQ 16(R6), F22
 	WORD $0x6f9702de // mla v30.4s, v22.4s, v23.s[0]
-	FMOVQ 32(R0), F22
+	FMOVQ 32(R6), F22
 	WORD $0x6f9702dd // mla v29.4s, v22.4s, v23.s[0]
-	FMOVQ 48(R0), F22
+	FMOVQ 48(R6), F22
 	WORD $0x6f9702dc // mla v28.4s, v22.4s, v23.s[0]
-	FMOVQ 0(R4), F22
+	FMOVQ 0(R8), F22
 	WORD $0x6f9702db // mla v27.4s, v22.4s, v23.s[0]
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R8), F22
 	WORD $0x6f9702da // mla v26.4s, v22.4s, v23.s[0]
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R8), F22
 	WORD $0x6f9702d9 // mla v25.4s, v22.4s, v23.s[0]
-	FMOVQ 48(R4), F22
+	FMOVQ 48(R8), F22
 	WORD $0x6f9702d8 // mla v24.4s, v22.4s, v23.s[0]
 
-skip12:
-	ADD $4, R2
-	ADD $64, R0
-	ADD $64, R4
-	SUBS $1, R5
-	BGE loop11
-	FMOVS 0(R2), F23
+skip13:
+	ADD $4, R5
+	ADD $64, R6
+	ADD $64, R8
+	SUBS $1, R9
+	BGE loop12
+	FMOVS 0(R5), F23
 	VDUP V23.S[0], V23.S4
-	FMOVQ 0(R0), F22
+	FMOVQ 0(R6), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21dbff // scvtf v31.4s, v31.4s
 	WORD $0x6e35dfff // fmul v31.4s, v31.4s, v21.4s
-	FMOVQ 16(R0), F22
+	FMOVQ 16(R6), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21dbde // scvtf v30.4s, v30.4s
 	WORD $0x6e35dfde // fmul v30.4s, v30.4s, v21.4s
-	FMOVQ 32(R0), F22
+	FMOVQ 32(R6), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x6e35dfbd // fmul v29.4s, v29.4s, v21.4s
-	FMOVQ 48(R0), F22
+	FMOVQ 48(R6), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e35df9c // fmul v28.4s, v28.4s, v21.4s
-	FMOVQ 0(R4), F22
+	FMOVQ 0(R8), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
 	WORD $0x6e35df7b // fmul v27.4s, v27.4s, v21.4s
-	FMOVQ 16(R4), F22
+	FMOVQ 16(R8), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e35df5a // fmul v26.4s, v26.4s, v21.4s
-	FMOVQ 32(R4), F22
+	FMOVQ 32(R8), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x6e35df39 // fmul v25.4s, v25.4s, v21.4s
-	FMOVQ 48(R4), F22
+	FMOVQ 48(R8), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e35df18 // fmul v24.4s, v24.4s, v21.4s
-	MOVD bias+24(FP), R0
-	FMOVQ 0(R0), F23
+	MOVD bias+24(FP), R5
+	ADD R3, R5
+	FMOVQ 0(R5), F23
 	WORD $0x4e37d7ff // fadd v31.4s, v31.4s, v23.4s
-	FMOVQ 16(R0), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4e37d7de // fadd v30.4s, v30.4s, v23.4s
-	FMOVQ 32(R0), F23
+	FMOVQ 32(R5), F23
 	WORD $0x4e37d7bd // fadd v29.4s, v29.4s, v23.4s
-	FMOVQ 48(R0), F23
+	FMOVQ 48(R5), F23
 	WORD $0x4e37d79c // fadd v28.4s, v28.4s, v23.4s
-	FMOVQ 64(R0), F23
+	FMOVQ 64(R5), F23
 	WORD $0x4e37d77b // fadd v27.4s, v27.4s, v23.4s
-	FMOVQ 80(R0), F23
+	FMOVQ 80(R5), F23
 	WORD $0x4e37d75a // fadd v26.4s, v26.4s, v23.4s
-	FMOVQ 96(R0), F23
+	FMOVQ 96(R5), F23
 	WORD $0x4e37d739 // fadd v25.4s, v25.4s, v23.4s
-	FMOVQ 112(R0), F23
+	FMOVQ 112(R5), F23
 	WORD $0x4e37d718 // fadd v24.4s, v24.4s, v23.4s
 
-skip10:
-	TBZ $2, R3, skip13
+skip11:
+	TBZ $2, R7, skip14
 	VMOVI $0, V23.B16
 	WORD $0x4e37f7ff // fmax v31.4s, v31.4s, v23.4s
 	WORD $0x4e37f7de // fmax v30.4s, v30.4s, v23.4s
@@ -3670,7 +3678,7 @@ skip10:
 	WORD $0x4e37f739 // fmax v25.4s, v25.4s, v23.4s
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 
-skip13:
+skip14:
 	FMOVQ F31, 0(R1)
 	FMOVQ F30, 16(R1)
 	FMOVQ F29, 32(R1)
@@ -3678,27 +3686,34 @@ skip13:
 	FMOVQ F27, 64(R1)
 	FMOVQ F26, 80(R1)
 	FMOVQ F25, 96(R1)
-	MOVD lastLanes+72(FP), R0
-	CMP $4, R0
-	BLT skip15
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip16
 	FMOVQ F24, 112(R1)
-	B moved14
+	B moved15
 
-skip15:
-	LSL $2, R0, R2
+skip16:
+	LSL $2, R5, R6
 	VMOV V24.B16, V31.B16
-	TBZ $3, R2, part3
+	TBZ $3, R6, part3
 	FMOVD F24, 112(R1)
 	VEXT $8, V24.B16, V24.B16, V31.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R1, R0
-	FMOVS F31, 108(R0)
+	TBZ $2, R6, part4
+	ADD R6, R1, R5
+	FMOVS F31, 108(R5)
 
 part4:
 
-moved14:
+moved15:
+	MOVD panelStride+64(FP), R5
+	LSL $3, R5
+	ADD R5, R2
+	ADD $128, R1
+	ADD $128, R3
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func sparse1x8IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -14219,6 +14234,13 @@ moved12:
 TEXT ·tile1x8SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
+	MOVD w+16(FP), R2
+	MOVD R1, R3
+	SUB R1, R3
+	MOVD count+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14235,75 +14257,75 @@ TEXT ·tile1x8SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD R0, R2
-	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R4
-	LSL $2, R4
-	MOVD R3, R5
-	ADD R4, R5
-	MOVD depth+32(FP), R4
-	CMP $4, R4
-	BLT skip1
-	SUB $4, R4
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD panelStride+64(FP), R7
+	LSL $2, R7
+	MOVD R6, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R7
+	CMP $4, R7
+	BLT skip2
+	SUB $4, R7
 
-loop2:
-	FMOVQ 0(R2), F16
-	FMOVQ 128(R3), F17
+loop3:
+	FMOVQ 0(R5), F16
+	FMOVQ 128(R6), F17
 	WORD $0x4f90e220 // sdot v0.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea28 // sdot v8.4s, v17.16b, v16.4b[2]
-	FMOVQ 144(R3), F17
+	FMOVQ 144(R6), F17
 	WORD $0x4f90e221 // sdot v1.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea29 // sdot v9.4s, v17.16b, v16.4b[2]
-	FMOVQ 160(R3), F17
+	FMOVQ 160(R6), F17
 	WORD $0x4f90e222 // sdot v2.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2a // sdot v10.4s, v17.16b, v16.4b[2]
-	FMOVQ 176(R3), F17
+	FMOVQ 176(R6), F17
 	WORD $0x4f90e223 // sdot v3.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2b // sdot v11.4s, v17.16b, v16.4b[2]
-	FMOVQ 128(R5), F17
+	FMOVQ 128(R8), F17
 	WORD $0x4f90e224 // sdot v4.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2c // sdot v12.4s, v17.16b, v16.4b[2]
-	FMOVQ 144(R5), F17
+	FMOVQ 144(R8), F17
 	WORD $0x4f90e225 // sdot v5.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2d // sdot v13.4s, v17.16b, v16.4b[2]
-	FMOVQ 160(R5), F17
+	FMOVQ 160(R8), F17
 	WORD $0x4f90e226 // sdot v6.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2e // sdot v14.4s, v17.16b, v16.4b[2]
-	FMOVQ 176(R5), F17
+	FMOVQ 176(R8), F17
 	WORD $0x4f90e227 // sdot v7.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2f // sdot v15.4s, v17.16b, v16.4b[2]
-	FMOVQ 192(R3), F17
+	FMOVQ 192(R6), F17
 	WORD $0x4fb0e220 // sdot v0.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea28 // sdot v8.4s, v17.16b, v16.4b[3]
-	FMOVQ 208(R3), F17
+	FMOVQ 208(R6), F17
 	WORD $0x4fb0e221 // sdot v1.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea29 // sdot v9.4s, v17.16b, v16.4b[3]
-	FMOVQ 224(R3), F17
+	FMOVQ 224(R6), F17
 	WORD $0x4fb0e222 // sdot v2.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2a // sdot v10.4s, v17.16b, v16.4b[3]
-	FMOVQ 240(R3), F17
+	FMOVQ 240(R6), F17
 	WORD $0x4fb0e223 // sdot v3.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2b // sdot v11.4s, v17.16b, v16.4b[3]
-	FMOVQ 192(R5), F17
+	FMOVQ 192(R8), F17
 	WORD $0x4fb0e224 // sdot v4.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2c // sdot v12.4s, v17.16b, v16.4b[3]
-	FMOVQ 208(R5), F17
+	FMOVQ 208(R8), F17
 	WORD $0x4fb0e225 // sdot v5.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2d // sdot v13.4s, v17.16b, v16.4b[3]
-	FMOVQ 224(R5), F17
+	FMOVQ 224(R8), F17
 	WORD $0x4fb0e226 // sdot v6.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2e // sdot v14.4s, v17.16b, v16.4b[3]
-	FMOVQ 240(R5), F17
+	FMOVQ 240(R8), F17
 	WORD $0x4fb0e227 // sdot v7.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2f // sdot v15.4s, v17.16b, v16.4b[3]
-	ADD $16, R2
-	ADD $256, R3
-	ADD $256, R5
-	SUBS $4, R4
-	BGE loop2
-	ADD $4, R4
+	ADD $16, R5
+	ADD $256, R6
+	ADD $256, R8
+	SUBS $4, R7
+	BGE loop3
+	ADD $4, R7
 
-skip1:
+skip2:
 	VSHL $8, V0.S4, V0.S4
 	VSHL $8, V1.S4, V1.S4
 	VSHL $8, V2.S4, V2.S4
@@ -14320,75 +14342,75 @@ skip1:
 	VSHL $8, V13.S4, V13.S4
 	VSHL $8, V14.S4, V14.S4
 	VSHL $8, V15.S4, V15.S4
-	MOVD R0, R2
-	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	ADD R3, R4
-	MOVD depth+32(FP), R3
-	CMP $4, R3
-	BLT skip3
-	SUB $4, R3
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD panelStride+64(FP), R7
+	LSL $2, R7
+	MOVD R6, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R7
+	CMP $4, R7
+	BLT skip4
+	SUB $4, R7
 
-loop4:
-	FMOVQ 0(R2), F16
-	FMOVQ 0(R0), F17
+loop5:
+	FMOVQ 0(R5), F16
+	FMOVQ 0(R6), F17
 	WORD $0x4f90e220 // sdot v0.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea28 // sdot v8.4s, v17.16b, v16.4b[2]
-	FMOVQ 16(R0), F17
+	FMOVQ 16(R6), F17
 	WORD $0x4f90e221 // sdot v1.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea29 // sdot v9.4s, v17.16b, v16.4b[2]
-	FMOVQ 32(R0), F17
+	FMOVQ 32(R6), F17
 	WORD $0x4f90e222 // sdot v2.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2a // sdot v10.4s, v17.16b, v16.4b[2]
-	FMOVQ 48(R0), F17
+	FMOVQ 48(R6), F17
 	WORD $0x4f90e223 // sdot v3.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2b // sdot v11.4s, v17.16b, v16.4b[2]
-	FMOVQ 0(R4), F17
+	FMOVQ 0(R8), F17
 	WORD $0x4f90e224 // sdot v4.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2c // sdot v12.4s, v17.16b, v16.4b[2]
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R8), F17
 	WORD $0x4f90e225 // sdot v5.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2d // sdot v13.4s, v17.16b, v16.4b[2]
-	FMOVQ 32(R4), F17
+	FMOVQ 32(R8), F17
 	WORD $0x4f90e226 // sdot v6.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2e // sdot v14.4s, v17.16b, v16.4b[2]
-	FMOVQ 48(R4), F17
+	FMOVQ 48(R8), F17
 	WORD $0x4f90e227 // sdot v7.4s, v17.16b, v16.4b[0]
 	WORD $0x4f90ea2f // sdot v15.4s, v17.16b, v16.4b[2]
-	FMOVQ 64(R0), F17
+	FMOVQ 64(R6), F17
 	WORD $0x4fb0e220 // sdot v0.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea28 // sdot v8.4s, v17.16b, v16.4b[3]
-	FMOVQ 80(R0), F17
+	FMOVQ 80(R6), F17
 	WORD $0x4fb0e221 // sdot v1.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea29 // sdot v9.4s, v17.16b, v16.4b[3]
-	FMOVQ 96(R0), F17
+	FMOVQ 96(R6), F17
 	WORD $0x4fb0e222 // sdot v2.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2a // sdot v10.4s, v17.16b, v16.4b[3]
-	FMOVQ 112(R0), F17
+	FMOVQ 112(R6), F17
 	WORD $0x4fb0e223 // sdot v3.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2b // sdot v11.4s, v17.16b, v16.4b[3]
-	FMOVQ 64(R4), F17
+	FMOVQ 64(R8), F17
 	WORD $0x4fb0e224 // sdot v4.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2c // sdot v12.4s, v17.16b, v16.4b[3]
-	FMOVQ 80(R4), F17
+	FMOVQ 80(R8), F17
 	WORD $0x4fb0e225 // sdot v5.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2d // sdot v13.4s, v17.16b, v16.4b[3]
-	FMOVQ 96(R4), F17
+	FMOVQ 96(R8), F17
 	WORD $0x4fb0e226 // sdot v6.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2e // sdot v14.4s, v17.16b, v16.4b[3]
-	FMOVQ 112(R4), F17
+	FMOVQ 112(R8), F17
 	WORD $0x4fb0e227 // sdot v7.4s, v17.16b, v16.4b[1]
 	WORD $0x4fb0ea2f // sdot v15.4s, v17.16b, v16.4b[3]
-	ADD $16, R2
-	ADD $256, R0
-	ADD $256, R4
-	SUBS $4, R3
-	BGE loop4
-	ADD $4, R3
+	ADD $16, R5
+	ADD $256, R6
+	ADD $256, R8
+	SUBS $4, R7
+	BGE loop5
+	ADD $4, R7
 
-skip3:
+skip4:
 	VSHL $8, V8.S4, V8.S4
 	VSHL $8, V9.S4, V9.S4
 	VSHL $8, V10.S4, V10.S4
@@ -14405,8 +14427,8 @@ skip3:
 	VADD V13.S4, V5.S4, V5.S4
 	VADD V14.S4, V6.S4, V6.S4
 	VADD V15.S4, V7.S4, V7.S4
-	MOVD flags+96(FP), R3
-	TBZ $0, R3, skip5
+	MOVD flags+96(FP), R7
+	TBZ $0, R7, skip6
 	FMOVQ 0(R1), F8
 	VADD V8.S4, V0.S4, V0.S4
 	FMOVQ 16(R1), F8
@@ -14421,117 +14443,118 @@ skip3:
 	VADD V8.S4, V5.S4, V5.S4
 	FMOVQ 96(R1), F8
 	VADD V8.S4, V6.S4, V6.S4
-	MOVD lastLanes+72(FP), R3
-	CMP $4, R3
-	BLT skip7
+	MOVD lastLanes+72(FP), R7
+	CMP $4, R7
+	BLT skip8
 	FMOVQ 112(R1), F8
 	VADD V8.S4, V7.S4, V7.S4
-	B moved6
+	B moved7
 
-skip7:
-	LSL $2, R3, R5
+skip8:
+	LSL $2, R7, R9
 	VMOVI $0, V8.B16
-	TBZ $2, R5, part1
-	ADD R5, R1, R3
-	FMOVS 108(R3), F8
+	TBZ $2, R9, part1
+	ADD R9, R1, R7
+	FMOVS 108(R7), F8
 
 part1:
-	TBZ $3, R5, part2
+	TBZ $3, R9, part2
 	FMOVD 112(R1), F9
 	VZIP1 V8.D2, V9.D2, V8.D2
 
 part2:
 	VADD V8.S4, V7.S4, V7.S4
 
-moved6:
+moved7:
 
-skip5:
-	MOVD flags+96(FP), R3
-	TBZ $1, R3, skip8
-	MOVD R3, R5
-	LSR $10, R5
-	SUB $1, R5
+skip6:
+	MOVD flags+96(FP), R7
+	TBZ $1, R7, skip9
+	MOVD R7, R9
+	LSR $10, R9
+	SUB $1, R9
 
-loop9:
-	TBZ $3, R3, skip10
-	FMOVS 0(R2), F8
-	FMOVQ 0(R0), F9
+loop10:
+	TBZ $3, R7, skip11
+	FMOVS 0(R5), F8
+	FMOVQ 0(R6), F9
 	WORD $0x6f880120 // mla v0.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R0), F9
+	FMOVQ 16(R6), F9
 	WORD $0x6f880121 // mla v1.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R0), F9
+	FMOVQ 32(R6), F9
 	WORD $0x6f880122 // mla v2.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R0), F9
+	FMOVQ 48(R6), F9
 	WORD $0x6f880123 // mla v3.4s, v9.4s, v8.s[0]
-	FMOVQ 0(R4), F9
+	FMOVQ 0(R8), F9
 	WORD $0x6f880124 // mla v4.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R4), F9
+	FMOVQ 16(R8), F9
 	WORD $0x6f880125 // mla v5.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R4), F9
+	FMOVQ 32(R8), F9
 	WORD $0x6f880126 // mla v6.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R4), F9
+	FMOVQ 48(R8), F9
 	WORD $0x6f880127 // mla v7.4s, v9.4s, v8.s[0]
 
-skip10:
-	ADD $4, R2
-	ADD $64, R0
-	ADD $64, R4
-	SUBS $1, R5
-	BGE loop9
-	FMOVS 0(R2), F8
+skip11:
+	ADD $4, R5
+	ADD $64, R6
+	ADD $64, R8
+	SUBS $1, R9
+	BGE loop10
+	FMOVS 0(R5), F8
 	VDUP V8.S[0], V8.S4
-	FMOVQ 0(R0), F9
+	FMOVQ 0(R6), F9
 	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
-	FMOVQ 16(R0), F9
+	FMOVQ 16(R6), F9
 	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
-	FMOVQ 32(R0), F9
+	FMOVQ 32(R6), F9
 	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
-	FMOVQ 48(R0), F9
+	FMOVQ 48(R6), F9
 	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
-	FMOVQ 0(R4), F9
+	FMOVQ 0(R8), F9
 	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
-	FMOVQ 16(R4), F9
+	FMOVQ 16(R8), F9
 	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
-	FMOVQ 32(R4), F9
+	FMOVQ 32(R8), F9
 	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	FMOVQ 48(R4), F9
+	FMOVQ 48(R8), F9
 	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	MOVD bias+24(FP), R0
-	FMOVQ 0(R0), F8
+	MOVD bias+24(FP), R5
+	ADD R3, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	FMOVQ 16(R0), F8
+	FMOVQ 16(R5), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	FMOVQ 32(R0), F8
+	FMOVQ 32(R5), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	FMOVQ 48(R0), F8
+	FMOVQ 48(R5), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	FMOVQ 64(R0), F8
+	FMOVQ 64(R5), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	FMOVQ 80(R0), F8
+	FMOVQ 80(R5), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	FMOVQ 96(R0), F8
+	FMOVQ 96(R5), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	FMOVQ 112(R0), F8
+	FMOVQ 112(R5), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-skip8:
-	TBZ $2, R3, skip11
+skip9:
+	TBZ $2, R7, skip12
 	VMOVI $0, V8.B16
 	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
 	WORD $0x4e28f421 // fmax v1.4s, v1.4s, v8.4s
@@ -14542,7 +14565,7 @@ skip8:
 	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
 	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 
-skip11:
+skip12:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -14550,27 +14573,34 @@ skip11:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	MOVD lastLanes+72(FP), R0
-	CMP $4, R0
-	BLT skip13
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip14
 	FMOVQ F7, 112(R1)
-	B moved12
+	B moved13
 
-skip13:
-	LSL $2, R0, R2
+skip14:
+	LSL $2, R5, R6
 	VMOV V7.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R6, part3
 	FMOVD F7, 112(R1)
 	VEXT $8, V7.B16, V7.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R1, R0
-	FMOVS F0, 108(R0)
+	TBZ $2, R6, part4
+	ADD R6, R1, R5
+	FMOVS F0, 108(R5)
 
 part4:
 
-moved12:
+moved13:
+	MOVD panelStride+64(FP), R5
+	LSL $3, R5
+	ADD R5, R2
+	ADD $128, R1
+	ADD $128, R3
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile2x1SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
@@ -17861,6 +17891,13 @@ moved10:
 TEXT ·tile1x8MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
+	MOVD w+16(FP), R2
+	MOVD R1, R3
+	SUB R1, R3
+	MOVD count+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -17877,59 +17914,59 @@ TEXT ·tile1x8MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD R0, R2
-	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	ADD R3, R4
-	MOVD depth+32(FP), R3
-	CMP $2, R3
-	BLT skip1
-	SUB $2, R3
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD panelStride+64(FP), R7
+	LSL $2, R7
+	MOVD R6, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R7
+	CMP $2, R7
+	BLT skip2
+	SUB $2, R7
 
-loop2:
-	FMOVD 0(R2), F16
-	FMOVQ 0(R0), F17
+loop3:
+	FMOVD 0(R5), F16
+	FMOVQ 0(R6), F17
 	WORD $0x4e91a600 // smmla v0.4s, v16.16b, v17.16b
-	FMOVQ 16(R0), F17
+	FMOVQ 16(R6), F17
 	WORD $0x4e91a601 // smmla v1.4s, v16.16b, v17.16b
-	FMOVQ 32(R0), F17
+	FMOVQ 32(R6), F17
 	WORD $0x4e91a602 // smmla v2.4s, v16.16b, v17.16b
-	FMOVQ 48(R0), F17
+	FMOVQ 48(R6), F17
 	WORD $0x4e91a603 // smmla v3.4s, v16.16b, v17.16b
-	FMOVQ 0(R4), F17
+	FMOVQ 0(R8), F17
 	WORD $0x4e91a604 // smmla v4.4s, v16.16b, v17.16b
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R8), F17
 	WORD $0x4e91a605 // smmla v5.4s, v16.16b, v17.16b
-	FMOVQ 32(R4), F17
+	FMOVQ 32(R8), F17
 	WORD $0x4e91a606 // smmla v6.4s, v16.16b, v17.16b
-	FMOVQ 48(R4), F17
+	FMOVQ 48(R8), F17
 	WORD $0x4e91a607 // smmla v7.4s, v16.16b, v17.16b
-	FMOVQ 64(R0), F17
+	FMOVQ 64(R6), F17
 	WORD $0x4e91a608 // smmla v8.4s, v16.16b, v17.16b
-	FMOVQ 80(R0), F17
+	FMOVQ 80(R6), F17
 	WORD $0x4e91a609 // smmla v9.4s, v16.16b, v17.16b
-	FMOVQ 96(R0), F17
+	FMOVQ 96(R6), F17
 	WORD $0x4e91a60a // smmla v10.4s, v16.16b, v17.16b
-	FMOVQ 112(R0), F17
+	FMOVQ 112(R6), F17
 	WORD $0x4e91a60b // smmla v11.4s, v16.16b, v17.16b
-	FMOVQ 64(R4), F17
+	FMOVQ 64(R8), F17
 	WORD $0x4e91a60c // smmla v12.4s, v16.16b, v17.16b
-	FMOVQ 80(R4), F17
+	FMOVQ 80(R8), F17
 	WORD $0x4e91a60d // smmla v13.4s, v16.16b, v17.16b
-	FMOVQ 96(R4), F17
+	FMOVQ 96(R8), F17
 	WORD $0x4e91a60e // smmla v14.4s, v16.16b, v17.16b
-	FMOVQ 112(R4), F17
+	FMOVQ 112(R8), F17
 	WORD $0x4e91a60f // smmla v15.4s, v16.16b, v17.16b
-	ADD $8, R2
-	ADD $128, R0
-	ADD $128, R4
-	SUBS $2, R3
-	BGE loop2
-	ADD $2, R3
+	ADD $8, R5
+	ADD $128, R6
+	ADD $128, R8
+	SUBS $2, R7
+	BGE loop3
+	ADD $2, R7
 
-skip1:
+skip2:
 	VTRN1 V8.D2, V0.D2, V16.D2
 	VTRN2 V8.D2, V0.D2, V17.D2
 	VTRN1 V9.D2, V1.D2, V0.D2
@@ -17946,8 +17983,8 @@ skip1:
 	VTRN2 V14.D2, V6.D2, V8.D2
 	VTRN1 V15.D2, V7.D2, V6.D2
 	VTRN2 V15.D2, V7.D2, V8.D2
-	MOVD flags+96(FP), R3
-	TBZ $0, R3, skip3
+	MOVD flags+96(FP), R7
+	TBZ $0, R7, skip4
 	FMOVQ 0(R1), F7
 	VADD V7.S4, V16.S4, V16.S4
 	FMOVQ 16(R1), F7
@@ -17962,117 +17999,118 @@ skip1:
 	VADD V7.S4, V4.S4, V4.S4
 	FMOVQ 96(R1), F7
 	VADD V7.S4, V5.S4, V5.S4
-	MOVD lastLanes+72(FP), R3
-	CMP $4, R3
-	BLT skip5
+	MOVD lastLanes+72(FP), R7
+	CMP $4, R7
+	BLT skip6
 	FMOVQ 112(R1), F7
 	VADD V7.S4, V6.S4, V6.S4
-	B moved4
+	B moved5
 
-skip5:
-	LSL $2, R3, R5
+skip6:
+	LSL $2, R7, R9
 	VMOVI $0, V7.B16
-	TBZ $2, R5, part1
-	ADD R5, R1, R3
-	FMOVS 108(R3), F7
+	TBZ $2, R9, part1
+	ADD R9, R1, R7
+	FMOVS 108(R7), F7
 
 part1:
-	TBZ $3, R5, part2
+	TBZ $3, R9, part2
 	FMOVD 112(R1), F8
 	VZIP1 V7.D2, V8.D2, V7.D2
 
 part2:
 	VADD V7.S4, V6.S4, V6.S4
 
-moved4:
+moved5:
 
-skip3:
-	MOVD flags+96(FP), R3
-	TBZ $1, R3, skip6
-	MOVD R3, R5
-	LSR $10, R5
-	SUB $1, R5
+skip4:
+	MOVD flags+96(FP), R7
+	TBZ $1, R7, skip7
+	MOVD R7, R9
+	LSR $10, R9
+	SUB $1, R9
 
-loop7:
-	TBZ $3, R3, skip8
-	FMOVS 0(R2), F7
-	FMOVQ 0(R0), F8
+loop8:
+	TBZ $3, R7, skip9
+	FMOVS 0(R5), F7
+	FMOVQ 0(R6), F8
 	WORD $0x6f870110 // mla v16.4s, v8.4s, v7.s[0]
-	FMOVQ 16(R0), F8
+	FMOVQ 16(R6), F8
 	WORD $0x6f870100 // mla v0.4s, v8.4s, v7.s[0]
-	FMOVQ 32(R0), F8
+	FMOVQ 32(R6), F8
 	WORD $0x6f870101 // mla v1.4s, v8.4s, v7.s[0]
-	FMOVQ 48(R0), F8
+	FMOVQ 48(R6), F8
 	WORD $0x6f870102 // mla v2.4s, v8.4s, v7.s[0]
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R8), F8
 	WORD $0x6f870103 // mla v3.4s, v8.4s, v7.s[0]
-	FMOVQ 16(R4), F8
+	FMOVQ 16(R8), F8
 	WORD $0x6f870104 // mla v4.4s, v8.4s, v7.s[0]
-	FMOVQ 32(R4), F8
+	FMOVQ 32(R8), F8
 	WORD $0x6f870105 // mla v5.4s, v8.4s, v7.s[0]
-	FMOVQ 48(R4), F8
+	FMOVQ 48(R8), F8
 	WORD $0x6f870106 // mla v6.4s, v8.4s, v7.s[0]
 
-skip8:
-	ADD $4, R2
-	ADD $64, R0
-	ADD $64, R4
-	SUBS $1, R5
-	BGE loop7
-	FMOVS 0(R2), F7
+skip9:
+	ADD $4, R5
+	ADD $64, R6
+	ADD $64, R8
+	SUBS $1, R9
+	BGE loop8
+	FMOVS 0(R5), F7
 	VDUP V7.S[0], V7.S4
-	FMOVQ 0(R0), F8
+	FMOVQ 0(R6), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
-	FMOVQ 16(R0), F8
+	FMOVQ 16(R6), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
-	FMOVQ 32(R0), F8
+	FMOVQ 32(R6), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
-	FMOVQ 48(R0), F8
+	FMOVQ 48(R6), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R8), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
-	FMOVQ 16(R4), F8
+	FMOVQ 16(R8), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
-	FMOVQ 32(R4), F8
+	FMOVQ 32(R8), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	FMOVQ 48(R4), F8
+	FMOVQ 48(R8), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	MOVD bias+24(FP), R0
-	FMOVQ 0(R0), F7
+	MOVD bias+24(FP), R5
+	ADD R3, R5
+	FMOVQ 0(R5), F7
 	WORD $0x4e27d610 // fadd v16.4s, v16.4s, v7.4s
-	FMOVQ 16(R0), F7
+	FMOVQ 16(R5), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
-	FMOVQ 32(R0), F7
+	FMOVQ 32(R5), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	FMOVQ 48(R0), F7
+	FMOVQ 48(R5), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	FMOVQ 64(R0), F7
+	FMOVQ 64(R5), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	FMOVQ 80(R0), F7
+	FMOVQ 80(R5), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	FMOVQ 96(R0), F7
+	FMOVQ 96(R5), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	FMOVQ 112(R0), F7
+	FMOVQ 112(R5), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-skip6:
-	TBZ $2, R3, skip9
+skip7:
+	TBZ $2, R7, skip10
 	VMOVI $0, V7.B16
 	WORD $0x4e27f610 // fmax v16.4s, v16.4s, v7.4s
 	WORD $0x4e27f400 // fmax v0.4s, v0.4s, v7.4s
@@ -18083,7 +18121,7 @@ skip6:
 	WORD $0x4e27f4a5 // fmax v5.4s, v5.4s, v7.4s
 	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
 
-skip9:
+skip10:
 	FMOVQ F16, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
@@ -18091,27 +18129,34 @@ skip9:
 	FMOVQ F3, 64(R1)
 	FMOVQ F4, 80(R1)
 	FMOVQ F5, 96(R1)
-	MOVD lastLanes+72(FP), R0
-	CMP $4, R0
-	BLT skip11
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip12
 	FMOVQ F6, 112(R1)
-	B moved10
+	B moved11
 
-skip11:
-	LSL $2, R0, R2
+skip12:
+	LSL $2, R5, R6
 	VMOV V6.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R6, part3
 	FMOVD F6, 112(R1)
 	VEXT $8, V6.B16, V6.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R1, R0
-	FMOVS F0, 108(R0)
+	TBZ $2, R6, part4
+	ADD R6, R1, R5
+	FMOVS F0, 108(R5)
 
 part4:
 
-moved10:
+moved11:
+	MOVD panelStride+64(FP), R5
+	LSL $3, R5
+	ADD R5, R2
+	ADD $128, R1
+	ADD $128, R3
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile2x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
@@ -25188,6 +25233,13 @@ moved12:
 TEXT ·tile1x8SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
+	MOVD w+16(FP), R2
+	MOVD R1, R3
+	SUB R1, R3
+	MOVD count+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25204,59 +25256,59 @@ TEXT ·tile1x8SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD R0, R2
-	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R4
-	LSL $2, R4
-	MOVD R3, R5
-	ADD R4, R5
-	MOVD depth+32(FP), R4
-	CMP $4, R4
-	BLT skip1
-	SUB $4, R4
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD panelStride+64(FP), R7
+	LSL $2, R7
+	MOVD R6, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R7
+	CMP $4, R7
+	BLT skip2
+	SUB $4, R7
 
-loop2:
-	FMOVQ 0(R2), F16
-	FMOVQ 128(R3), F17
+loop3:
+	FMOVQ 0(R5), F16
+	FMOVQ 128(R6), F17
 	WORD $0x4e91a600 // smmla v0.4s, v16.16b, v17.16b
-	FMOVQ 144(R3), F17
+	FMOVQ 144(R6), F17
 	WORD $0x4e91a601 // smmla v1.4s, v16.16b, v17.16b
-	FMOVQ 160(R3), F17
+	FMOVQ 160(R6), F17
 	WORD $0x4e91a602 // smmla v2.4s, v16.16b, v17.16b
-	FMOVQ 176(R3), F17
+	FMOVQ 176(R6), F17
 	WORD $0x4e91a603 // smmla v3.4s, v16.16b, v17.16b
-	FMOVQ 128(R5), F17
+	FMOVQ 128(R8), F17
 	WORD $0x4e91a604 // smmla v4.4s, v16.16b, v17.16b
-	FMOVQ 144(R5), F17
+	FMOVQ 144(R8), F17
 	WORD $0x4e91a605 // smmla v5.4s, v16.16b, v17.16b
-	FMOVQ 160(R5), F17
+	FMOVQ 160(R8), F17
 	WORD $0x4e91a606 // smmla v6.4s, v16.16b, v17.16b
-	FMOVQ 176(R5), F17
+	FMOVQ 176(R8), F17
 	WORD $0x4e91a607 // smmla v7.4s, v16.16b, v17.16b
-	FMOVQ 192(R3), F17
+	FMOVQ 192(R6), F17
 	WORD $0x4e91a608 // smmla v8.4s, v16.16b, v17.16b
-	FMOVQ 208(R3), F17
+	FMOVQ 208(R6), F17
 	WORD $0x4e91a609 // smmla v9.4s, v16.16b, v17.16b
-	FMOVQ 224(R3), F17
+	FMOVQ 224(R6), F17
 	WORD $0x4e91a60a // smmla v10.4s, v16.16b, v17.16b
-	FMOVQ 240(R3), F17
+	FMOVQ 240(R6), F17
 	WORD $0x4e91a60b // smmla v11.4s, v16.16b, v17.16b
-	FMOVQ 192(R5), F17
+	FMOVQ 192(R8), F17
 	WORD $0x4e91a60c // smmla v12.4s, v16.16b, v17.16b
-	FMOVQ 208(R5), F17
+	FMOVQ 208(R8), F17
 	WORD $0x4e91a60d // smmla v13.4s, v16.16b, v17.16b
-	FMOVQ 224(R5), F17
+	FMOVQ 224(R8), F17
 	WORD $0x4e91a60e // smmla v14.4s, v16.16b, v17.16b
-	FMOVQ 240(R5), F17
+	FMOVQ 240(R8), F17
 	WORD $0x4e91a60f // smmla v15.4s, v16.16b, v17.16b
-	ADD $16, R2
-	ADD $256, R3
-	ADD $256, R5
-	SUBS $4, R4
-	BGE loop2
-	ADD $4, R4
+	ADD $16, R5
+	ADD $256, R6
+	ADD $256, R8
+	SUBS $4, R7
+	BGE loop3
+	ADD $4, R7
 
-skip1:
+skip2:
 	VSHL $8, V0.S4, V0.S4
 	VSHL $8, V1.S4, V1.S4
 	VSHL $8, V2.S4, V2.S4
@@ -25273,59 +25325,59 @@ skip1:
 	VSHL $8, V13.S4, V13.S4
 	VSHL $8, V14.S4, V14.S4
 	VSHL $8, V15.S4, V15.S4
-	MOVD R0, R2
-	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	ADD R3, R4
-	MOVD depth+32(FP), R3
-	CMP $4, R3
-	BLT skip3
-	SUB $4, R3
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD panelStride+64(FP), R7
+	LSL $2, R7
+	MOVD R6, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R7
+	CMP $4, R7
+	BLT skip4
+	SUB $4, R7
 
-loop4:
-	FMOVQ 0(R2), F16
-	FMOVQ 0(R0), F17
+loop5:
+	FMOVQ 0(R5), F16
+	FMOVQ 0(R6), F17
 	WORD $0x4e91a600 // smmla v0.4s, v16.16b, v17.16b
-	FMOVQ 16(R0), F17
+	FMOVQ 16(R6), F17
 	WORD $0x4e91a601 // smmla v1.4s, v16.16b, v17.16b
-	FMOVQ 32(R0), F17
+	FMOVQ 32(R6), F17
 	WORD $0x4e91a602 // smmla v2.4s, v16.16b, v17.16b
-	FMOVQ 48(R0), F17
+	FMOVQ 48(R6), F17
 	WORD $0x4e91a603 // smmla v3.4s, v16.16b, v17.16b
-	FMOVQ 0(R4), F17
+	FMOVQ 0(R8), F17
 	WORD $0x4e91a604 // smmla v4.4s, v16.16b, v17.16b
-	FMOVQ 16(R4), F17
+	FMOVQ 16(R8), F17
 	WORD $0x4e91a605 // smmla v5.4s, v16.16b, v17.16b
-	FMOVQ 32(R4), F17
+	FMOVQ 32(R8), F17
 	WORD $0x4e91a606 // smmla v6.4s, v16.16b, v17.16b
-	FMOVQ 48(R4), F17
+	FMOVQ 48(R8), F17
 	WORD $0x4e91a607 // smmla v7.4s, v16.16b, v17.16b
-	FMOVQ 64(R0), F17
+	FMOVQ 64(R6), F17
 	WORD $0x4e91a608 // smmla v8.4s, v16.16b, v17.16b
-	FMOVQ 80(R0), F17
+	FMOVQ 80(R6), F17
 	WORD $0x4e91a609 // smmla v9.4s, v16.16b, v17.16b
-	FMOVQ 96(R0), F17
+	FMOVQ 96(R6), F17
 	WORD $0x4e91a60a // smmla v10.4s, v16.16b, v17.16b
-	FMOVQ 112(R0), F17
+	FMOVQ 112(R6), F17
 	WORD $0x4e91a60b // smmla v11.4s, v16.16b, v17.16b
-	FMOVQ 64(R4), F17
+	FMOVQ 64(R8), F17
 	WORD $0x4e91a60c // smmla v12.4s, v16.16b, v17.16b
-	FMOVQ 80(R4), F17
+	FMOVQ 80(R8), F17
 	WORD $0x4e91a60d // smmla v13.4s, v16.16b, v17.16b
-	FMOVQ 96(R4), F17
+	FMOVQ 96(R8), F17
 	WORD $0x4e91a60e // smmla v14.4s, v16.16b, v17.16b
-	FMOVQ 112(R4), F17
+	FMOVQ 112(R8), F17
 	WORD $0x4e91a60f // smmla v15.4s, v16.16b, v17.16b
-	ADD $16, R2
-	ADD $256, R0
-	ADD $256, R4
-	SUBS $4, R3
-	BGE loop4
-	ADD $4, R3
+	ADD $16, R5
+	ADD $256, R6
+	ADD $256, R8
+	SUBS $4, R7
+	BGE loop5
+	ADD $4, R7
 
-skip3:
+skip4:
 	VTRN1 V8.D2, V0.D2, V16.D2
 	VTRN2 V8.D2, V0.D2, V17.D2
 	VTRN1 V9.D2, V1.D2, V0.D2
@@ -25358,8 +25410,8 @@ skip3:
 	VADD V12.S4, V4.S4, V4.S4
 	VADD V13.S4, V5.S4, V5.S4
 	VADD V14.S4, V6.S4, V6.S4
-	MOVD flags+96(FP), R3
-	TBZ $0, R3, skip5
+	MOVD flags+96(FP), R7
+	TBZ $0, R7, skip6
 	FMOVQ 0(R1), F7
 	VADD V7.S4, V16.S4, V16.S4
 	FMOVQ 16(R1), F7
@@ -25374,117 +25426,118 @@ skip3:
 	VADD V7.S4, V4.S4, V4.S4
 	FMOVQ 96(R1), F7
 	VADD V7.S4, V5.S4, V5.S4
-	MOVD lastLanes+72(FP), R3
-	CMP $4, R3
-	BLT skip7
+	MOVD lastLanes+72(FP), R7
+	CMP $4, R7
+	BLT skip8
 	FMOVQ 112(R1), F7
 	VADD V7.S4, V6.S4, V6.S4
-	B moved6
+	B moved7
 
-skip7:
-	LSL $2, R3, R5
+skip8:
+	LSL $2, R7, R9
 	VMOVI $0, V7.B16
-	TBZ $2, R5, part1
-	ADD R5, R1, R3
-	FMOVS 108(R3), F7
+	TBZ $2, R9, part1
+	ADD R9, R1, R7
+	FMOVS 108(R7), F7
 
 part1:
-	TBZ $3, R5, part2
+	TBZ $3, R9, part2
 	FMOVD 112(R1), F8
 	VZIP1 V7.D2, V8.D2, V7.D2
 
 part2:
 	VADD V7.S4, V6.S4, V6.S4
 
-moved6:
+moved7:
 
-skip5:
-	MOVD flags+96(FP), R3
-	TBZ $1, R3, skip8
-	MOVD R3, R5
-	LSR $10, R5
-	SUB $1, R5
+skip6:
+	MOVD flags+96(FP), R7
+	TBZ $1, R7, skip9
+	MOVD R7, R9
+	LSR $10, R9
+	SUB $1, R9
 
-loop9:
-	TBZ $3, R3, skip10
-	FMOVS 0(R2), F7
-	FMOVQ 0(R0), F8
+loop10:
+	TBZ $3, R7, skip11
+	FMOVS 0(R5), F7
+	FMOVQ 0(R6), F8
 	WORD $0x6f870110 // mla v16.4s, v8.4s, v7.s[0]
-	FMOVQ 16(R0), F8
+	FMOVQ 16(R6), F8
 	WORD $0x6f870100 // mla v0.4s, v8.4s, v7.s[0]
-	FMOVQ 32(R0), F8
+	FMOVQ 32(R6), F8
 	WORD $0x6f870101 // mla v1.4s, v8.4s, v7.s[0]
-	FMOVQ 48(R0), F8
+	FMOVQ 48(R6), F8
 	WORD $0x6f870102 // mla v2.4s, v8.4s, v7.s[0]
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R8), F8
 	WORD $0x6f870103 // mla v3.4s, v8.4s, v7.s[0]
-	FMOVQ 16(R4), F8
+	FMOVQ 16(R8), F8
 	WORD $0x6f870104 // mla v4.4s, v8.4s, v7.s[0]
-	FMOVQ 32(R4), F8
+	FMOVQ 32(R8), F8
 	WORD $0x6f870105 // mla v5.4s, v8.4s, v7.s[0]
-	FMOVQ 48(R4), F8
+	FMOVQ 48(R8), F8
 	WORD $0x6f870106 // mla v6.4s, v8.4s, v7.s[0]
 
-skip10:
-	ADD $4, R2
-	ADD $64, R0
-	ADD $64, R4
-	SUBS $1, R5
-	BGE loop9
-	FMOVS 0(R2), F7
+skip11:
+	ADD $4, R5
+	ADD $64, R6
+	ADD $64, R8
+	SUBS $1, R9
+	BGE loop10
+	FMOVS 0(R5), F7
 	VDUP V7.S[0], V7.S4
-	FMOVQ 0(R0), F8
+	FMOVQ 0(R6), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
-	FMOVQ 16(R0), F8
+	FMOVQ 16(R6), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
-	FMOVQ 32(R0), F8
+	FMOVQ 32(R6), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
-	FMOVQ 48(R0), F8
+	FMOVQ 48(R6), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R8), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
-	FMOVQ 16(R4), F8
+	FMOVQ 16(R8), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
-	FMOVQ 32(R4), F8
+	FMOVQ 32(R8), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	FMOVQ 48(R4), F8
+	FMOVQ 48(R8), F8
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	MOVD bias+24(FP), R0
-	FMOVQ 0(R0), F7
+	MOVD bias+24(FP), R5
+	ADD R3, R5
+	FMOVQ 0(R5), F7
 	WORD $0x4e27d610 // fadd v16.4s, v16.4s, v7.4s
-	FMOVQ 16(R0), F7
+	FMOVQ 16(R5), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
-	FMOVQ 32(R0), F7
+	FMOVQ 32(R5), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	FMOVQ 48(R0), F7
+	FMOVQ 48(R5), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	FMOVQ 64(R0), F7
+	FMOVQ 64(R5), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	FMOVQ 80(R0), F7
+	FMOVQ 80(R5), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	FMOVQ 96(R0), F7
+	FMOVQ 96(R5), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	FMOVQ 112(R0), F7
+	FMOVQ 112(R5), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-skip8:
-	TBZ $2, R3, skip11
+skip9:
+	TBZ $2, R7, skip12
 	VMOVI $0, V7.B16
 	WORD $0x4e27f610 // fmax v16.4s, v16.4s, v7.4s
 	WORD $0x4e27f400 // fmax v0.4s, v0.4s, v7.4s
@@ -25495,7 +25548,7 @@ skip8:
 	WORD $0x4e27f4a5 // fmax v5.4s, v5.4s, v7.4s
 	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
 
-skip11:
+skip12:
 	FMOVQ F16, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
@@ -25503,27 +25556,34 @@ skip11:
 	FMOVQ F3, 64(R1)
 	FMOVQ F4, 80(R1)
 	FMOVQ F5, 96(R1)
-	MOVD lastLanes+72(FP), R0
-	CMP $4, R0
-	BLT skip13
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip14
 	FMOVQ F6, 112(R1)
-	B moved12
+	B moved13
 
-skip13:
-	LSL $2, R0, R2
+skip14:
+	LSL $2, R5, R6
 	VMOV V6.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R6, part3
 	FMOVD F6, 112(R1)
 	VEXT $8, V6.B16, V6.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R1, R0
-	FMOVS F0, 108(R0)
+	TBZ $2, R6, part4
+	ADD R6, R1, R5
+	FMOVS F0, 108(R5)
 
 part4:
 
-moved12:
+moved13:
+	MOVD panelStride+64(FP), R5
+	LSL $3, R5
+	ADD R5, R2
+	ADD $128, R1
+	ADD $128, R3
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile2x1SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
