@@ -8,11 +8,12 @@ import (
 // peakCompetitor runs bursts of multiply-adds that never leave the registers,
 // a rate that no kernel on the path can beat. flops counts those of one burst.
 func peakCompetitor[T dot.Float](p dot.Path) (c Competitor, flops float64) {
+	kernels := kernel.For[T](p)
 	loop := func(n int) error {
 		for range n {
-			kernel.Peak[T](p)
+			kernels.Peak()
 		}
 		return nil
 	}
-	return Competitor{Name: "peak of " + p.String(), Loop: loop}, float64(kernel.Peak[T](p))
+	return Competitor{Name: "peak of " + p.String(), Loop: loop}, float64(kernels.Peak())
 }

@@ -9,7 +9,7 @@ import (
 // genericSet gives the plain Go twins the signatures of the assembly. It has
 // no tiles: see [Dense.runGeneric].
 func genericSet[T dot.Float]() *Set[T] {
-	s := &Set[T]{path: dot.Generic}
+	s := &Set[T]{path: dot.Generic, peak: peakGeneric[T]}
 	s.affine, s.affineReLU = affineGeneric[T](false), affineGeneric[T](true)
 	s.lstmCell = lstmGeneric[T]
 	for f, twin := range functionTwins {

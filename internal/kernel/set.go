@@ -77,10 +77,7 @@ var vectorBytes = [...]int{dot.AVX2: 32, dot.AVX512: 64, dot.NEON: 16}
 
 // Peak runs one short burst of multiply-adds on registers alone and returns
 // the number of floating-point operations in it.
-func Peak[T dot.Float](p dot.Path) (flops int) {
+func (s *Set[T]) Peak() (flops int) {
 	const rounds = 4096
-	if p == dot.Generic {
-		return 2 * peakGeneric[T](rounds)
-	}
-	return 2 * For[T](p).peak(rounds)
+	return 2 * s.peak(rounds)
 }

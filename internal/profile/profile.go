@@ -92,8 +92,9 @@ func clockCost() float64 {
 
 // peak returns the GFLOP/s of multiply-adds that never leave the registers.
 func peak[T dot.Float](p dot.Path) float64 {
+	kernels := kernel.For[T](p)
 	for flops, start := 0.0, time.Now(); ; {
-		flops += float64(kernel.Peak[T](p))
+		flops += float64(kernels.Peak())
 		if elapsed := time.Since(start); elapsed > 100*time.Microsecond {
 			return flops / float64(elapsed)
 		}
