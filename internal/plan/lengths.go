@@ -99,23 +99,3 @@ func (p *Program[T]) StepLimit() int {
 func (c *Call[T]) WorthSharing(rows int) bool {
 	return c.Plan.WorthSharing(rows) || c.Plan.workloads != nil && c.flops(0, rows) >= 2*minSharedFLOPs
 }
-
-// splitBySteps is splitRows for rows with steps. If the tasks are
-// not even, it is better to share each layer and each attention.
-func (c *Call[T]) splitBySteps(rows, threads int) (s split, isEven bool) {
-	var words int64
-	for row := range rows {
-		words += c.stepWords(row)
-	}
-	tasks := threads * int(min(words/max(c.Plan.blockWords, 1)/int64(threads)+1, 8))
-	if c.Plan.once != nil {
-		tasks = threads
-	}
-	s, all := newSplit(rows, 1, tasks), c.flops(0, rows)
-	for i := range s.tasks {
-		if c.flops(s.task(i)) > 1.25*all/float64(threads) {
-			return s, false
-		}
-	}
-	return s, true
-}

@@ -9,6 +9,12 @@ import (
 
 func isNaN[E element](x E) bool { return x != x } //nolint:staticcheck // Only NaN differs from itself.
 
+func fill[E element](dst []E, x E) {
+	for i := range dst {
+		dst[i] = x
+	}
+}
+
 // stretch fills dst by repeating each element of src, and returns dst.
 func stretch[E element](dst, src []E) []E {
 	repeat := len(dst) / len(src)

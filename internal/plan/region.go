@@ -109,3 +109,9 @@ func forSteps[T dot.Float](axis graph.Axis, s step[T]) step[T] {
 		}
 	}
 }
+
+// rowsOf returns some rows of the place of v.
+func (w *Worker[T]) rowsOf(v value, first, rows int) []T {
+	words := wordsOf[T](v)
+	return w.places[v.at][first*words:][:rows*words]
+}

@@ -44,17 +44,20 @@ func (p *planner[T]) findInlined() {
 	p.inlined = make([]bool, len(nodes))
 	for i, n := range nodes {
 		for j, operand := range n.Operands {
-			if p.uses[i] == 0 || p.uses[operand] != 1 || p.sameRows[operand] != p.sameRows[i] {
+			if p.uses[i] == 0 || !p.isOnlyReader(i, operand) {
 				continue
 			}
 			switch o := &nodes[operand]; {
 			case n.Kind == graph.Gather && o.Kind == graph.Lookup:
-				p.inlined[operand] = isSlice(n.Spans[j]) && n.Spans[j][0].Length == o.Width
+				p.inlined[operand] = len(n.Spans[j]) == 1 && n.Spans[j][0].Length == o.Width
 			case n.Kind == graph.Lookup && o.Kind == graph.Gather:
-				p.inlined[operand] = len(o.Spans) == 1 && isSlice(o.Spans[0]) && !p.inlined[o.Operands[0]]
+				p.inlined[operand] = len(o.Spans) == 1 && len(o.Spans[0]) == 1 && !p.inlined[o.Operands[0]]
 			}
 		}
 	}
 }
 
-func isSlice(spans []kernel.Span) bool { return len(spans) == 1 && spans[0].Repeat == 1 }
+// isOnlyReader reports whether a node could compute one of its operands itself.
+func (p *planner[T]) isOnlyReader(node, operand int) bool {
+	return p.uses[operand] == 1 && p.sameRows[operand] == p.sameRows[node]
+}

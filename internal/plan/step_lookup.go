@@ -111,7 +111,7 @@ func fetchRows[T dot.Float, ID element](
 			case ok:
 				kernel.CopyLong(out[i*size:][:size], w.places[l.table][row*size:])
 			case isNaN(id) && l.holdsFloats:
-				stretch(out[i*size:][:size], []T{T(math.NaN())})
+				fill(out[i*size:][:size], T(math.NaN()))
 			default:
 				w.fail(outside(l.node, r, i, id, l.rows))
 				return list

@@ -60,7 +60,7 @@ func takeSteps[T dot.Float, ID element](w *Worker[T], node, row int, dst []T, x 
 		case ok:
 			kernel.CopyLong(dst[i*words:][:words], src[step*words:])
 		case isNaN(id) && x.kind == graph.Float:
-			stretch(dst[i*words:][:words], []T{T(math.NaN())})
+			fill(dst[i*words:][:words], T(math.NaN()))
 		default:
 			f := outside(node, row, i%width, id, steps)
 			f.Step = i / width
@@ -86,7 +86,7 @@ func (p *planner[T]) joinSteps(n *graph.Node, dst value) {
 }
 
 func (p *planner[T]) window(n *graph.Node, dst value) {
-	src, s, fill := p.stored(n.Operands[0]), *n.Sliding, wordsFor[T](n.Sliding.Fill, n.Type)
+	src, s, padding := p.stored(n.Operands[0]), *n.Sliding, wordsFor[T](n.Sliding.Fill, n.Type)
 	words := wordsOf[T](src)
 	p.forEachRow(func(w *Worker[T], row int) {
 		out, x, steps := w.ofRow(dst, row), w.ofRow(src, row), w.length(src.axis, row)
@@ -99,7 +99,7 @@ func (p *planner[T]) window(n *graph.Node, dst value) {
 				if step := first + k*s.Dilation; step >= 0 && step < steps {
 					kernel.CopyLong(out[k*words:][:words], x[step*words:])
 				} else {
-					repeat(out[k*words:][:words], fill)
+					repeat(out[k*words:][:words], padding)
 				}
 			}
 		}

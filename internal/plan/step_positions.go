@@ -93,7 +93,7 @@ func scatter[T dot.Float, E element](w *Worker[T], s *placing, dst, updates []E,
 			}
 		}
 		if spoiled {
-			stretch(dst[:s.group], []E{E(math.NaN())})
+			fill(dst[:s.group], E(math.NaN()))
 		}
 	}
 }

@@ -13,20 +13,17 @@ const minProductSums = 8
 // three values that are each 27 times as wide as the embeddings.
 func (p *planner[T]) findProductSums() {
 	nodes := p.Graph.Nodes
-	private := func(operand, reader int) bool {
-		return p.uses[operand] == 1 && p.sameRows[operand] == p.sameRows[reader]
-	}
 	for i, n := range nodes {
 		if p.uses[i] == 0 || n.Kind != graph.Reduce || n.Reduction != graph.Sum || n.Type != graph.Float ||
 			n.Stride != 1 || n.Width < minProductSums || n.Group > kernel.MaxRunLength {
 			continue
 		}
 		at := n.Operands[0]
-		if nodes[at].Kind != graph.Combine || nodes[at].Operator != graph.Mul || !private(at, i) {
+		if nodes[at].Kind != graph.Combine || nodes[at].Operator != graph.Mul || !p.isOnlyReader(i, at) {
 			continue
 		}
 		for _, factor := range nodes[at].Operands {
-			if f := &nodes[factor]; private(factor, at) && f.Width == nodes[at].Width && gathersRuns(f, n.Group) && !p.inlined[f.Operands[0]] {
+			if f := &nodes[factor]; p.isOnlyReader(at, factor) && f.Width == nodes[at].Width && gathersRuns(f, n.Group) && !p.inlined[f.Operands[0]] {
 				p.inlined[factor], p.inlined[at] = true, true
 			}
 		}
@@ -39,7 +36,7 @@ func gathersRuns(n *graph.Node, length int) bool {
 		return false
 	}
 	for _, span := range n.Spans[0] {
-		if span.Repeat != 1 || span.To%length != 0 || span.Length%length != 0 {
+		if span.To%length != 0 || span.Length%length != 0 {
 			return false
 		}
 	}

@@ -118,13 +118,6 @@ func (p *planner[T]) feed(nodes []int, newValue func(kind graph.Type, width int)
 	return feeds
 }
 
-// view returns a value for a nest, whose owner points it at the rows of another.
-func (p *planner[T]) view(kind graph.Type, width int) value {
-	v := p.newValue(place[T]{buffer: viewBuffer}, kind, width)
-	v.nested = true
-	return v
-}
-
 func (r *recurrence[T]) run(w *Worker[T], rows int) {
 	w.cut(r.body.region, rows)
 	w.active = w.active[:0]
@@ -211,10 +204,4 @@ func (r *recurrence[T]) ofStep(w *Worker[T], v value, a activeRow, done int) []T
 		a.start = 0
 	}
 	return w.rowsOf(v, a.start+r.stepAfter(a, done), 1)
-}
-
-// rowsOf returns some rows of the place of v.
-func (w *Worker[T]) rowsOf(v value, first, rows int) []T {
-	words := wordsOf[T](v)
-	return w.places[v.at][first*words:][:rows*words]
 }

@@ -71,5 +71,3 @@ func (s *search[T]) merge(w *Worker[T], best []T, parts, size int, found func(pa
 		}
 	}
 }
-
-func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }

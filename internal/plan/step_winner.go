@@ -108,7 +108,7 @@ func settle[T dot.Float](scores, raw []T) {
 	winner := 0
 	for i, x := range raw {
 		if isNaN(x) {
-			stretch(scores, []T{x})
+			fill(scores, x)
 			return
 		}
 		if x > raw[winner] {

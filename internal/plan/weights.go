@@ -119,7 +119,7 @@ func (p *Program[T]) pack(w *Weights[T], t *PackedTensor, floats []T, integers *
 		}
 	case asNeutral:
 		minusZero := T(math.Copysign(0, -1)) // adding it changes nothing, not even a zero
-		stretch(dst, []T{[...]T{graph.Shift: minusZero, graph.Scale: 1, graph.Offset: minusZero}[t.slot]})
+		fill(dst, [...]T{graph.Shift: minusZero, graph.Scale: 1, graph.Offset: minusZero}[t.slot])
 	}
 	if !sound && p.Graph.Parameters[t.Parameter].Role != graph.Literal {
 		return p.badNumber(t, floats)

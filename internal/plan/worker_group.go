@@ -81,16 +81,6 @@ func (g *WorkerGroup[T]) dismiss() {
 	}
 }
 
-// A split cuts rows or outputs into tasks of about one size, which start at multiples of a grain.
-type split struct{ all, grain, tasks int }
-
-func newSplit(all, grain, tasks int) split { return split{all, grain, min(tasks, pieces(all, grain))} }
-
-func (s split) task(i int) (from, to int) {
-	start := func(i int) int { return int(int64(pieces(s.all, s.grain))*int64(i)/int64(s.tasks)) * s.grain }
-	return start(i), min(start(i+1), s.all)
-}
-
 type rowsJob[T dot.Float] struct {
 	workers []*Worker[T]
 	faults  []Fault // the first of each member
@@ -111,35 +101,12 @@ func (g *WorkerGroup[T]) shareRows(call *Call[T], rows split, threads int) (firs
 	return first
 }
 
-// splitRows cuts a call into about eight tasks for each thread, so that all end
-// together even if one starts late. But each task reads all the weights and computes
-// what the rows share. Where that is much, the tasks are as long as they can be.
-func (p *Plan[T]) splitRows(rows, threads int) split {
-	const (
-		flopsPerTile = 1 << 17 // a task gets a tile's rows for each 256 KB of float32 weights
-		fewTiles     = 4
-		manyRounds   = 8
-	)
-	tiles, rounds := rows/(threads*minTaskRows), pieces(rows, p.blockRows*threads) // for each thread
-	if p.once == nil {
-		rounds = max(rounds, min(int(int64(tiles)/max(fewTiles, p.flops/flopsPerTile)), manyRounds))
-	}
-	rounds = min(rounds, max(threadsFor(p.flops, rows)/threads, manyRounds)) // short blocks are not worth a task each
-	if tiles < fewTiles*rounds {                                             // whole tiles would make the tasks uneven
-		return newSplit(rows, 1, rounds*threads)
-	}
-	return newSplit(rows, minTaskRows, rounds*threads)
-}
-
 func (j *rowsJob[T]) Do(member, task int) {
 	if j.faults[member].Problem == 0 { // tasks are taken in order, so any other fault would be later
 		from, to := j.rows.task(task)
 		j.faults[member] = j.workers[member].Run(j.call, from, to)
 	}
 }
-
-// pieces returns how many pieces of a size it takes to cover n.
-func pieces(n, size int) int { return (n + size - 1) / size }
 
 // operands are what the members of a job that is part of a step have in common.
 type operands[T dot.Float] struct {

@@ -14,8 +14,8 @@ func columnsOf(n *graph.Node, in []value) []int {
 	columns, offset := make([]int, n.Width), 0
 	for i, spans := range n.Spans {
 		for _, s := range spans {
-			for j := range s.Length * s.Repeat {
-				columns[s.To+j] = offset + s.From + j/s.Repeat
+			for j := range s.Length {
+				columns[s.To+j] = offset + s.From + j
 			}
 		}
 		offset += in[i].width()

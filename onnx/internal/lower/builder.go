@@ -57,7 +57,7 @@ func (b builder) beforeGather(v graph.Value, columns []int) graph.Value {
 	spans := n.Spans[0]
 	for i, column := range columns {
 		s := spans[sort.Search(len(spans), func(j int) bool { return spans[j].To > column })-1]
-		columns[i] = s.From + (column-s.To)/s.Repeat
+		columns[i] = s.From + column - s.To
 	}
 	return b.Value(n.Operands[0])
 }
