@@ -11,6 +11,8 @@ import (
 const (
 	// minSharedFLOPs is about 40 µs of batch work, the least for which waking a thread pays.
 	minSharedFLOPs = 8 << 20
+	// minSharedStepFLOPs is the same for one step of a call that is shared, whose helpers are awake.
+	minSharedStepFLOPs = 1 << 20
 	// minTaskRows is the fewest rows worth reading all the weights for. Fewer
 	// rows take about as long as this many, because they wait on memory.
 	minTaskRows = 6
@@ -19,6 +21,11 @@ const (
 // threadsFor returns how many goroutines have enough to do.
 func threadsFor(flopsPerRow int64, rows int) int {
 	return int(min(float64(flopsPerRow)*float64(max(rows, minTaskRows))/minSharedFLOPs, team.MaxThreads))
+}
+
+// threadsForStep is threadsFor within a call that is shared.
+func threadsForStep(flopsPerRow int64, rows int) int {
+	return threadsFor(flopsPerRow*(minSharedFLOPs/minSharedStepFLOPs), rows)
 }
 
 // WorthSharing reports whether a [WorkerGroup] would use more than one goroutine for some rows.
@@ -133,7 +140,7 @@ type layerJob[T dot.Float] struct {
 // shareLayer computes a layer on the team, unless it is too small for that.
 func (g *WorkerGroup[T]) shareLayer(l *product, f *ending[T], dst, x []T, rows int) bool {
 	const manyRows = 8 * minTaskRows // repay reading all the weights
-	threads := min(g.threads, max(l.out/kernel.ColumnGrain, rows/manyRows), threadsFor(l.flops(), rows))
+	threads := min(g.threads, max(l.out/kernel.ColumnGrain, rows/manyRows), threadsForStep(l.flops(), rows))
 	if threads < 2 {
 		return false
 	}
@@ -170,7 +177,7 @@ type headsJob[T dot.Float] struct {
 
 // shareHeads computes the heads of a strip on the team, unless they are too small for that.
 func (g *WorkerGroup[T]) shareHeads(a *attention[T], s strip) bool {
-	threads := int(min(int64(min(g.threads, a.heads)), 4*a.flops(s)/minSharedFLOPs)) // the helpers are awake from the layers
+	threads := int(min(int64(min(g.threads, a.heads)), a.flops(s)/minSharedStepFLOPs))
 	if threads < 2 {
 		return false
 	}
