@@ -1,6 +1,10 @@
 package kernels
 
-import "github.com/fastforward/fastforward/asm/vector"
+import (
+	"math/bits"
+
+	"github.com/fastforward/fastforward/asm/vector"
+)
 
 var runPairRecord = &vector.Record{Type: "runPair", Fields: []string{"a", "b"}}
 
@@ -54,13 +58,20 @@ func productSums(b *vector.Builder) {
 
 // stripSums is productSums for each row of a with each column of one vector of
 // a strip. Both are padded with zeros to whole lines of rowSumBytes. A lane holds
-// a column, so there is a register for each partial sum. To fit them, it makes
-// the even ones and then the odd ones, which only the last step of the fold joins.
+// a column, so each partial sum takes a register.
 func stripSums(b *vector.Builder) {
+	line := rowSumBytes / b.Size
+	// The fewer sums are made at a time, the more of the strip stays in registers. But each group is a loop over the lines.
+	ifAtLeast(b, b.Arg("lines"), 2, func() { stripSumsInGroups(b, line/2, true) }, func() { stripSumsInGroups(b, 1, false) })
+	b.Return()
+}
+
+// stripSumsInGroups makes some partial sums at a time, and folds them as soon as the order of foldRegisters allows.
+func stripSumsInGroups(b *vector.Builder, group int, manyLines bool) {
 	line, stripBytes := rowSumBytes/b.Size, stripVectors*b.Bytes
 	dst, row, strip, used := b.Arg("dst"), b.Arg("a"), b.Arg("strip"), newPart(b, b.Arg("lanes"))
 	var held []vec // the first line of the strip, as far as registers are to spare
-	for k := range min(line, b.Target().Registers-line/2-4) {
+	for k := range min(line, b.Target().Registers-group-bits.Len(uint(line/group))) {
 		held = append(held, b.Read(vector.At(strip, k*stripBytes)))
 	}
 	stride, lines := b.ByteArg("dstStride"), b.Arg("lines")
@@ -71,31 +82,36 @@ func stripSums(b *vector.Builder) {
 		if k < len(held) {
 			b.MulByElement(result, b.Reg(held[k]), vector.At(x, k*b.Size))
 		} else {
-			b.MulByElement(result, b.Reg(b.Read(vector.At(z, k*stripBytes))), vector.At(x, k*b.Size))
+			b.Broadcast(result, vector.At(x, k*b.Size))
+			b.MultiplyFrom(result, vector.At(z, k*stripBytes), result)
 		}
 		return result
 	}
-	half := func(first int) vec {
+	// fold returns the total of the partial sums first, first+apart, and so on.
+	var fold func(first, apart int) vec
+	fold = func(first, apart int) vec {
+		if line/apart > group {
+			return b.Add(fold(first, 2*apart), fold(first+apart, 2*apart))
+		}
 		var partials []vector.Reg
-		for k := first; k < line; k += 2 {
+		for k := first; k < line; k += apart {
 			partials = append(partials, product(row, strip, k, held))
 		}
-		b.Unless(lines, vector.Equal, 1, func() {
-			x, z, more := b.Copy(row), b.Copy(strip), b.Address(vector.At(lines, -1))
-			b.Repeat(more, func() {
+		if manyLines {
+			x, z := b.Copy(row), b.Copy(strip)
+			b.Repeat(b.Address(vector.At(lines, -1)), func() {
 				b.Advance(x, rowSumBytes)
 				b.Advance(z, line*stripBytes)
 				for i, partial := range partials {
-					b.Do(vector.Add, partial, partial, product(x, z, first+2*i, nil))
+					b.Do(vector.Add, partial, partial, product(x, z, first+apart*i, nil))
 				}
 			})
-		})
+		}
 		return foldRegisters(b, partials)
 	}
 	b.Repeat(b.Arg("rows"), func() {
-		used.store(b.Reg(maths{b}.plusZero(b.Add(half(0), half(1)))), vector.At(dst, 0))
+		used.store(b.Reg(maths{b}.plusZero(fold(0, 1))), vector.At(dst, 0))
 		b.AddInt(dst, stride)
 		b.AddInt(row, rowBytes)
 	})
-	b.Return()
 }

@@ -1901,6 +1901,9 @@ skip1:
 
 // func stripSumsNEONFloat32(dst, a, strip *float32, rows, lines, dstStride, lanes int)
 TEXT ·stripSumsNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD lines+32(FP), R0
+	CMP $2, R0
+	BLT skip2
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
 	MOVD strip+16(FP), R2
@@ -1930,7 +1933,7 @@ TEXT ·stripSumsNEONFloat32(SB), NOSPLIT, $0-56
 	MOVD rows+24(FP), R8
 	SUB $1, R8
 
-loop1:
+loop3:
 	FMOVS 0(R1), F16
 	WORD $0x4f909010 // fmul v16.4s, v0.4s, v16.s[0]
 	FMOVS 8(R1), F17
@@ -1947,52 +1950,56 @@ loop1:
 	WORD $0x4f969196 // fmul v22.4s, v12.4s, v22.s[0]
 	FMOVS 56(R1), F23
 	WORD $0x4f9791d7 // fmul v23.4s, v14.4s, v23.s[0]
-	CMP $1, R6
-	BEQ skip2
 	MOVD R1, R9
 	MOVD R2, R10
 	MOVD $-1(R6), R11
 	SUB $1, R11
 
-loop3:
+loop4:
 	ADD $64, R9
 	ADD $512, R10
-	FMOVQ 0(R10), F24
-	FMOVS 0(R9), F25
-	WORD $0x4f999319 // fmul v25.4s, v24.4s, v25.s[0]
-	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
-	FMOVQ 64(R10), F24
-	FMOVS 8(R9), F25
-	WORD $0x4f999319 // fmul v25.4s, v24.4s, v25.s[0]
-	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	FMOVQ 128(R10), F24
-	FMOVS 16(R9), F25
-	WORD $0x4f999319 // fmul v25.4s, v24.4s, v25.s[0]
-	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
-	FMOVQ 192(R10), F24
-	FMOVS 24(R9), F25
-	WORD $0x4f999319 // fmul v25.4s, v24.4s, v25.s[0]
-	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
-	FMOVQ 256(R10), F24
-	FMOVS 32(R9), F25
-	WORD $0x4f999319 // fmul v25.4s, v24.4s, v25.s[0]
-	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
-	FMOVQ 320(R10), F24
-	FMOVS 40(R9), F25
-	WORD $0x4f999319 // fmul v25.4s, v24.4s, v25.s[0]
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	FMOVQ 384(R10), F24
-	FMOVS 48(R9), F25
-	WORD $0x4f999319 // fmul v25.4s, v24.4s, v25.s[0]
-	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
-	FMOVQ 448(R10), F24
-	FMOVS 56(R9), F25
-	WORD $0x4f999319 // fmul v25.4s, v24.4s, v25.s[0]
-	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	FMOVS 0(R9), F24
+	VDUP V24.S[0], V24.S4
+	FMOVQ 0(R10), F25
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	FMOVS 8(R9), F24
+	VDUP V24.S[0], V24.S4
+	FMOVQ 64(R10), F25
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	FMOVS 16(R9), F24
+	VDUP V24.S[0], V24.S4
+	FMOVQ 128(R10), F25
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	FMOVS 24(R9), F24
+	VDUP V24.S[0], V24.S4
+	FMOVQ 192(R10), F25
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	FMOVS 32(R9), F24
+	VDUP V24.S[0], V24.S4
+	FMOVQ 256(R10), F25
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	FMOVS 40(R9), F24
+	VDUP V24.S[0], V24.S4
+	FMOVQ 320(R10), F25
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	FMOVS 48(R9), F24
+	VDUP V24.S[0], V24.S4
+	FMOVQ 384(R10), F25
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	FMOVS 56(R9), F24
+	VDUP V24.S[0], V24.S4
+	FMOVQ 448(R10), F25
+	WORD $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	SUBS $1, R11
-	BGE loop3
-
-skip2:
+	BGE loop4
 	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
@@ -2016,8 +2023,6 @@ skip2:
 	WORD $0x4f9791b7 // fmul v23.4s, v13.4s, v23.s[0]
 	FMOVS 60(R1), F24
 	WORD $0x4f9891f8 // fmul v24.4s, v15.4s, v24.s[0]
-	CMP $1, R6
-	BEQ skip4
 	MOVD R1, R9
 	MOVD R2, R10
 	MOVD $-1(R6), R11
@@ -2026,42 +2031,48 @@ skip2:
 loop5:
 	ADD $64, R9
 	ADD $512, R10
-	FMOVQ 32(R10), F25
-	FMOVS 4(R9), F26
-	WORD $0x4f9a933a // fmul v26.4s, v25.4s, v26.s[0]
-	WORD $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
-	FMOVQ 96(R10), F25
-	FMOVS 12(R9), F26
-	WORD $0x4f9a933a // fmul v26.4s, v25.4s, v26.s[0]
-	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
-	FMOVQ 160(R10), F25
-	FMOVS 20(R9), F26
-	WORD $0x4f9a933a // fmul v26.4s, v25.4s, v26.s[0]
-	WORD $0x4e3ad673 // fadd v19.4s, v19.4s, v26.4s
-	FMOVQ 224(R10), F25
-	FMOVS 28(R9), F26
-	WORD $0x4f9a933a // fmul v26.4s, v25.4s, v26.s[0]
-	WORD $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
-	FMOVQ 288(R10), F25
-	FMOVS 36(R9), F26
-	WORD $0x4f9a933a // fmul v26.4s, v25.4s, v26.s[0]
-	WORD $0x4e3ad6b5 // fadd v21.4s, v21.4s, v26.4s
-	FMOVQ 352(R10), F25
-	FMOVS 44(R9), F26
-	WORD $0x4f9a933a // fmul v26.4s, v25.4s, v26.s[0]
-	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
-	FMOVQ 416(R10), F25
-	FMOVS 52(R9), F26
-	WORD $0x4f9a933a // fmul v26.4s, v25.4s, v26.s[0]
-	WORD $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
-	FMOVQ 480(R10), F25
-	FMOVS 60(R9), F26
-	WORD $0x4f9a933a // fmul v26.4s, v25.4s, v26.s[0]
-	WORD $0x4e3ad718 // fadd v24.4s, v24.4s, v26.4s
+	FMOVS 4(R9), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 32(R10), F26
+	WORD $0x6e39df59 // fmul v25.4s, v26.4s, v25.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	FMOVS 12(R9), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 96(R10), F26
+	WORD $0x6e39df59 // fmul v25.4s, v26.4s, v25.4s
+	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	FMOVS 20(R9), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 160(R10), F26
+	WORD $0x6e39df59 // fmul v25.4s, v26.4s, v25.4s
+	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	FMOVS 28(R9), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 224(R10), F26
+	WORD $0x6e39df59 // fmul v25.4s, v26.4s, v25.4s
+	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
+	FMOVS 36(R9), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 288(R10), F26
+	WORD $0x6e39df59 // fmul v25.4s, v26.4s, v25.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	FMOVS 44(R9), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 352(R10), F26
+	WORD $0x6e39df59 // fmul v25.4s, v26.4s, v25.4s
+	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	FMOVS 52(R9), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 416(R10), F26
+	WORD $0x6e39df59 // fmul v25.4s, v26.4s, v25.4s
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	FMOVS 60(R9), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 480(R10), F26
+	WORD $0x6e39df59 // fmul v25.4s, v26.4s, v25.4s
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 	SUBS $1, R11
 	BGE loop5
-
-skip4:
 	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
 	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
@@ -2094,7 +2105,114 @@ done6:
 	ADD R5, R0
 	ADD R7, R1
 	SUBS $1, R8
-	BGE loop1
+	BGE loop3
+	B done1
+
+skip2:
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD strip+16(FP), R2
+	MOVD lanes+48(FP), R3
+	LSL $2, R3, R4
+	FMOVQ 0(R2), F0
+	FMOVQ 32(R2), F1
+	FMOVQ 64(R2), F2
+	FMOVQ 96(R2), F3
+	FMOVQ 128(R2), F4
+	FMOVQ 160(R2), F5
+	FMOVQ 192(R2), F6
+	FMOVQ 224(R2), F7
+	FMOVQ 256(R2), F8
+	FMOVQ 288(R2), F9
+	FMOVQ 320(R2), F10
+	FMOVQ 352(R2), F11
+	FMOVQ 384(R2), F12
+	FMOVQ 416(R2), F13
+	FMOVQ 448(R2), F14
+	FMOVQ 480(R2), F15
+	MOVD dstStride+40(FP), R2
+	LSL $2, R2
+	MOVD lines+32(FP), R5
+	MOVD R5, R6
+	LSL $6, R6
+	MOVD rows+24(FP), R5
+	SUB $1, R5
+
+loop8:
+	FMOVS 0(R1), F16
+	WORD $0x4f909010 // fmul v16.4s, v0.4s, v16.s[0]
+	FMOVS 32(R1), F17
+	WORD $0x4f919111 // fmul v17.4s, v8.4s, v17.s[0]
+	WORD $0x4e31d612 // fadd v18.4s, v16.4s, v17.4s
+	FMOVS 16(R1), F16
+	WORD $0x4f909090 // fmul v16.4s, v4.4s, v16.s[0]
+	FMOVS 48(R1), F17
+	WORD $0x4f919191 // fmul v17.4s, v12.4s, v17.s[0]
+	WORD $0x4e31d613 // fadd v19.4s, v16.4s, v17.4s
+	WORD $0x4e33d650 // fadd v16.4s, v18.4s, v19.4s
+	FMOVS 8(R1), F17
+	WORD $0x4f919051 // fmul v17.4s, v2.4s, v17.s[0]
+	FMOVS 40(R1), F18
+	WORD $0x4f929152 // fmul v18.4s, v10.4s, v18.s[0]
+	WORD $0x4e32d633 // fadd v19.4s, v17.4s, v18.4s
+	FMOVS 24(R1), F17
+	WORD $0x4f9190d1 // fmul v17.4s, v6.4s, v17.s[0]
+	FMOVS 56(R1), F18
+	WORD $0x4f9291d2 // fmul v18.4s, v14.4s, v18.s[0]
+	WORD $0x4e32d634 // fadd v20.4s, v17.4s, v18.4s
+	WORD $0x4e34d671 // fadd v17.4s, v19.4s, v20.4s
+	WORD $0x4e31d612 // fadd v18.4s, v16.4s, v17.4s
+	FMOVS 4(R1), F16
+	WORD $0x4f909030 // fmul v16.4s, v1.4s, v16.s[0]
+	FMOVS 36(R1), F17
+	WORD $0x4f919131 // fmul v17.4s, v9.4s, v17.s[0]
+	WORD $0x4e31d613 // fadd v19.4s, v16.4s, v17.4s
+	FMOVS 20(R1), F16
+	WORD $0x4f9090b0 // fmul v16.4s, v5.4s, v16.s[0]
+	FMOVS 52(R1), F17
+	WORD $0x4f9191b1 // fmul v17.4s, v13.4s, v17.s[0]
+	WORD $0x4e31d614 // fadd v20.4s, v16.4s, v17.4s
+	WORD $0x4e34d670 // fadd v16.4s, v19.4s, v20.4s
+	FMOVS 12(R1), F17
+	WORD $0x4f919071 // fmul v17.4s, v3.4s, v17.s[0]
+	FMOVS 44(R1), F19
+	WORD $0x4f939173 // fmul v19.4s, v11.4s, v19.s[0]
+	WORD $0x4e33d634 // fadd v20.4s, v17.4s, v19.4s
+	FMOVS 28(R1), F17
+	WORD $0x4f9190f1 // fmul v17.4s, v7.4s, v17.s[0]
+	FMOVS 60(R1), F19
+	WORD $0x4f9391f3 // fmul v19.4s, v15.4s, v19.s[0]
+	WORD $0x4e33d635 // fadd v21.4s, v17.4s, v19.4s
+	WORD $0x4e35d691 // fadd v17.4s, v20.4s, v21.4s
+	WORD $0x4e31d613 // fadd v19.4s, v16.4s, v17.4s
+	WORD $0x4e33d650 // fadd v16.4s, v18.4s, v19.4s
+	VMOVI $0, V17.B16
+	WORD $0x4e31d612 // fadd v18.4s, v16.4s, v17.4s
+	CMP $4, R3
+	BLT skip10
+	FMOVQ F18, 0(R0)
+	B done9
+
+skip10:
+	VMOV V18.B16, V16.B16
+	TBZ $3, R4, part3
+	FMOVD F18, 0(R0)
+	VEXT $8, V18.B16, V18.B16, V16.B16
+
+part3:
+	TBZ $2, R4, part4
+	ADD R4, R0, R7
+	FMOVS F16, -4(R7)
+
+part4:
+
+done9:
+	ADD R2, R0
+	ADD R6, R1
+	SUBS $1, R5
+	BGE loop8
+
+done1:
 	RET
 
 // func copySpansNEONFloat32(dst, src *float32, spans *Span, count, rows, dstStride, srcStride int)
@@ -6242,6 +6360,9 @@ skip1:
 
 // func stripSumsNEONFloat64(dst, a, strip *float64, rows, lines, dstStride, lanes int)
 TEXT ·stripSumsNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD lines+32(FP), R0
+	CMP $2, R0
+	BLT skip2
 	MOVD dst+0(FP), R0
 	MOVD a+8(FP), R1
 	MOVD strip+16(FP), R2
@@ -6263,7 +6384,7 @@ TEXT ·stripSumsNEONFloat64(SB), NOSPLIT, $0-56
 	MOVD rows+24(FP), R8
 	SUB $1, R8
 
-loop1:
+loop3:
 	FMOVD 0(R1), F8
 	WORD $0x4fc89008 // fmul v8.2d, v0.2d, v8.d[0]
 	FMOVD 16(R1), F9
@@ -6272,36 +6393,36 @@ loop1:
 	WORD $0x4fca908a // fmul v10.2d, v4.2d, v10.d[0]
 	FMOVD 48(R1), F11
 	WORD $0x4fcb90cb // fmul v11.2d, v6.2d, v11.d[0]
-	CMP $1, R6
-	BEQ skip2
 	MOVD R1, R9
 	MOVD R2, R10
 	MOVD $-1(R6), R11
 	SUB $1, R11
 
-loop3:
+loop4:
 	ADD $64, R9
 	ADD $256, R10
-	FMOVQ 0(R10), F12
-	FMOVD 0(R9), F13
-	WORD $0x4fcd918d // fmul v13.2d, v12.2d, v13.d[0]
-	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
-	FMOVQ 64(R10), F12
-	FMOVD 16(R9), F13
-	WORD $0x4fcd918d // fmul v13.2d, v12.2d, v13.d[0]
-	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	FMOVQ 128(R10), F12
-	FMOVD 32(R9), F13
-	WORD $0x4fcd918d // fmul v13.2d, v12.2d, v13.d[0]
-	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
-	FMOVQ 192(R10), F12
-	FMOVD 48(R9), F13
-	WORD $0x4fcd918d // fmul v13.2d, v12.2d, v13.d[0]
-	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	FMOVD 0(R9), F12
+	VDUP V12.D[0], V12.D2
+	FMOVQ 0(R10), F13
+	WORD $0x6e6cddac // fmul v12.2d, v13.2d, v12.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	FMOVD 16(R9), F12
+	VDUP V12.D[0], V12.D2
+	FMOVQ 64(R10), F13
+	WORD $0x6e6cddac // fmul v12.2d, v13.2d, v12.2d
+	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	FMOVD 32(R9), F12
+	VDUP V12.D[0], V12.D2
+	FMOVQ 128(R10), F13
+	WORD $0x6e6cddac // fmul v12.2d, v13.2d, v12.2d
+	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	FMOVD 48(R9), F12
+	VDUP V12.D[0], V12.D2
+	FMOVQ 192(R10), F13
+	WORD $0x6e6cddac // fmul v12.2d, v13.2d, v12.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
 	SUBS $1, R11
-	BGE loop3
-
-skip2:
+	BGE loop4
 	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
 	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
@@ -6313,8 +6434,6 @@ skip2:
 	WORD $0x4fcb90ab // fmul v11.2d, v5.2d, v11.d[0]
 	FMOVD 56(R1), F12
 	WORD $0x4fcc90ec // fmul v12.2d, v7.2d, v12.d[0]
-	CMP $1, R6
-	BEQ skip4
 	MOVD R1, R9
 	MOVD R2, R10
 	MOVD $-1(R6), R11
@@ -6323,26 +6442,28 @@ skip2:
 loop5:
 	ADD $64, R9
 	ADD $256, R10
-	FMOVQ 32(R10), F13
-	FMOVD 8(R9), F14
-	WORD $0x4fce91ae // fmul v14.2d, v13.2d, v14.d[0]
-	WORD $0x4e6ed529 // fadd v9.2d, v9.2d, v14.2d
-	FMOVQ 96(R10), F13
-	FMOVD 24(R9), F14
-	WORD $0x4fce91ae // fmul v14.2d, v13.2d, v14.d[0]
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	FMOVQ 160(R10), F13
-	FMOVD 40(R9), F14
-	WORD $0x4fce91ae // fmul v14.2d, v13.2d, v14.d[0]
-	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
-	FMOVQ 224(R10), F13
-	FMOVD 56(R9), F14
-	WORD $0x4fce91ae // fmul v14.2d, v13.2d, v14.d[0]
-	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	FMOVD 8(R9), F13
+	VDUP V13.D[0], V13.D2
+	FMOVQ 32(R10), F14
+	WORD $0x6e6dddcd // fmul v13.2d, v14.2d, v13.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	FMOVD 24(R9), F13
+	VDUP V13.D[0], V13.D2
+	FMOVQ 96(R10), F14
+	WORD $0x6e6dddcd // fmul v13.2d, v14.2d, v13.2d
+	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
+	FMOVD 40(R9), F13
+	VDUP V13.D[0], V13.D2
+	FMOVQ 160(R10), F14
+	WORD $0x6e6dddcd // fmul v13.2d, v14.2d, v13.2d
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	FMOVD 56(R9), F13
+	VDUP V13.D[0], V13.D2
+	FMOVQ 224(R10), F14
+	WORD $0x6e6dddcd // fmul v13.2d, v14.2d, v13.2d
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
 	SUBS $1, R11
 	BGE loop5
-
-skip4:
 	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
 	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
@@ -6364,7 +6485,75 @@ done6:
 	ADD R5, R0
 	ADD R7, R1
 	SUBS $1, R8
-	BGE loop1
+	BGE loop3
+	B done1
+
+skip2:
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD strip+16(FP), R2
+	MOVD lanes+48(FP), R3
+	LSL $3, R3, R4
+	FMOVQ 0(R2), F0
+	FMOVQ 32(R2), F1
+	FMOVQ 64(R2), F2
+	FMOVQ 96(R2), F3
+	FMOVQ 128(R2), F4
+	FMOVQ 160(R2), F5
+	FMOVQ 192(R2), F6
+	FMOVQ 224(R2), F7
+	MOVD dstStride+40(FP), R2
+	LSL $3, R2
+	MOVD lines+32(FP), R5
+	MOVD R5, R6
+	LSL $6, R6
+	MOVD rows+24(FP), R5
+	SUB $1, R5
+
+loop8:
+	FMOVD 0(R1), F8
+	WORD $0x4fc89008 // fmul v8.2d, v0.2d, v8.d[0]
+	FMOVD 32(R1), F9
+	WORD $0x4fc99089 // fmul v9.2d, v4.2d, v9.d[0]
+	WORD $0x4e69d50a // fadd v10.2d, v8.2d, v9.2d
+	FMOVD 16(R1), F8
+	WORD $0x4fc89048 // fmul v8.2d, v2.2d, v8.d[0]
+	FMOVD 48(R1), F9
+	WORD $0x4fc990c9 // fmul v9.2d, v6.2d, v9.d[0]
+	WORD $0x4e69d50b // fadd v11.2d, v8.2d, v9.2d
+	WORD $0x4e6bd548 // fadd v8.2d, v10.2d, v11.2d
+	FMOVD 8(R1), F9
+	WORD $0x4fc99029 // fmul v9.2d, v1.2d, v9.d[0]
+	FMOVD 40(R1), F10
+	WORD $0x4fca90aa // fmul v10.2d, v5.2d, v10.d[0]
+	WORD $0x4e6ad52b // fadd v11.2d, v9.2d, v10.2d
+	FMOVD 24(R1), F9
+	WORD $0x4fc99069 // fmul v9.2d, v3.2d, v9.d[0]
+	FMOVD 56(R1), F10
+	WORD $0x4fca90ea // fmul v10.2d, v7.2d, v10.d[0]
+	WORD $0x4e6ad52c // fadd v12.2d, v9.2d, v10.2d
+	WORD $0x4e6cd569 // fadd v9.2d, v11.2d, v12.2d
+	WORD $0x4e69d50a // fadd v10.2d, v8.2d, v9.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68d549 // fadd v9.2d, v10.2d, v8.2d
+	CMP $2, R3
+	BLT skip10
+	FMOVQ F9, 0(R0)
+	B done9
+
+skip10:
+	TBZ $3, R4, part2
+	FMOVD F9, 0(R0)
+
+part2:
+
+done9:
+	ADD R2, R0
+	ADD R6, R1
+	SUBS $1, R5
+	BGE loop8
+
+done1:
 	RET
 
 // func copySpansNEONFloat64(dst, src *float64, spans *Span, count, rows, dstStride, srcStride int)
