@@ -57,10 +57,7 @@ func (s byteTile) stepWords() int {
 
 func (s byteTile) describe(b *vector.Builder) {
 	s.eachTile(b, func(dst vector.Int, first func() operands, ahead prefetcher) {
-		sums := make([][]vector.Reg, 2*s.pairs())
-		for row := range sums {
-			sums[row] = zeros(b, s.vectors)
-		}
+		sums := zeroTile(b, 2*s.pairs(), s.vectors)
 		if s.split {
 			const highLines = 2
 			s.pass(b, sums, first(), ahead, highLines)
@@ -181,5 +178,5 @@ func (q rowQuantizer) splitIntoBytes() {
 		b.Store(vector.At(p, 0), b.Reg(b.Eval(func(dst vector.Reg) { bytes.EvenThenOdd(dst, b.Reg(b.Op(vector.Xor, v, flip))) })))
 		b.Advance(p, b.Bytes)
 	})
-	q.writeTrailer(b.Bits(zeroPoint), q.total(sum), element(b, q.trailer(), 1))
+	q.writeTrailer(b.Bits(zeroPoint), q.total(sum), b.Element(vector.At(q.trailer(), b.Size)))
 }

@@ -4,10 +4,7 @@ import "github.com/fastforward/fastforward/asm/vector"
 
 // start returns a tile's sums, as zeros or as an earlier call left them in dst.
 func (s tile) start(b *vector.Builder, dst vector.Int) [][]vector.Reg {
-	sums := make([][]vector.Reg, s.rows)
-	for row := range sums {
-		sums[row] = zeros(b, s.vectors)
-	}
+	sums := zeroTile(b, s.rows, s.vectors)
 	b.IfSet(b.Arg("flags"), resumeBit, func() { s.transfer(b, sums, dst, b.Load, b.LoadTail) })
 	return sums
 }
@@ -55,8 +52,7 @@ func (s tile) dequantize(b *vector.Builder, sums [][]vector.Reg, flags vector.In
 		at.advance(b, vector.Wholes, 1)
 	})
 	for r, row := range sums {
-		rowScale := b.NewReg()
-		b.Broadcast(rowScale, at.input(b, r, 0))
+		rowScale := b.Reg(b.Element(at.input(b, r, 0)))
 		for v, sum := range row {
 			scale := b.NewReg()
 			b.MultiplyFrom(scale, at.weights(b, vector.Floats, v, 0), rowScale)

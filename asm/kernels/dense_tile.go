@@ -12,7 +12,7 @@ const lineBytes = 64
 // widestTile is the most vectors of outputs in a tile.
 const widestTile = 8
 
-// The bits of a tile's flags.
+// The bits of a tile's flags, as tileFlags in internal/kernel numbers them.
 const (
 	resumeBit = iota
 	addBiasBit
@@ -86,10 +86,11 @@ func (s tile) describe(b *vector.Builder) {
 	})
 }
 
-// eachTile emits the whole kernel around the code of one tile, which gets its first operands when it asks.
+// eachTile emits the loop over a call's tiles around the code of one. That code calls first
+// for pointers to the start of its operands, so they take no registers before it needs them.
 func (s tile) eachTile(b *vector.Builder, one func(dst vector.Int, first func() operands, ahead prefetcher)) {
 	x, dst, ahead := b.Arg("x"), b.Arg("dst"), s.newPrefetcher(b)
-	var w, column vector.Int // of a tile that moves sideways
+	var w, column vector.Int // only where the tiles are side by side
 	first := func() operands {
 		var xStride vector.Int
 		if s.rows > 1 {
@@ -106,7 +107,7 @@ func (s tile) eachTile(b *vector.Builder, one func(dst vector.Int, first func() 
 		one(dst, first, ahead)
 	case s.rows == 1:
 		w, column = b.Arg("w"), b.Copy(dst)
-		b.SubInt(column, dst)
+		b.SubInt(column, dst) // to start at 0
 		b.Repeat(b.Arg("count"), func() {
 			one(dst, first, ahead)
 			skipAhead(b, w, "panelStride", s.panelCount(b))
@@ -128,7 +129,7 @@ func (s tile) accumulate(b *vector.Builder, sums [][]vector.Reg, at operands, ah
 	depth, sets := b.Arg("depth"), [][][]vector.Reg{sums}
 	// So few sums would wait on each other. Integers may be added in any order, so the odd lines get their own.
 	if s.integer && s.rows == 1 && s.vectors <= 4 {
-		sets = append(sets, [][]vector.Reg{zeros(b, s.vectors)})
+		sets = append(sets, zeroTile(b, 1, s.vectors))
 	}
 	// A tile that is full of sums leaves the CPU no spare cycles for moving its pointers, so its loop is unrolled.
 	full := 2*s.rows*s.vectors > b.Target().Registers || s.rows == 4 && 8*s.vectors == b.Target().Registers
@@ -176,7 +177,7 @@ func (s tile) withProduct(b *vector.Builder, loop func(vector.Product)) {
 // operands is a tile's position in its rows of x and in its panels.
 type operands struct {
 	inputs, panels vector.Strided
-	column         vector.Int // the bytes of outputs before the tile in this call, if there can be any
+	column         vector.Int // the tile's offset in the bias, in bytes; absent unless tiles are side by side
 }
 
 func (o operands) input(b *vector.Builder, row, k int) vector.Addr { return o.inputs.At(row, k*b.Size) }
@@ -210,11 +211,7 @@ func (s tile) panels(b *vector.Builder, first, stride vector.Int) vector.Strided
 // multiply adds the products of factor k of each row and line k of the panels.
 // It holds the shorter side in registers and streams the longer one past it.
 func (s tile) multiply(b *vector.Builder, p vector.Product, sums [][]vector.Reg, at operands, k int) {
-	factor := func(row int) vector.Reg {
-		r := b.NewReg()
-		b.LoadFactor(r, at.input(b, row, k))
-		return r
-	}
+	factor := func(row int) vector.Reg { return b.Factor(at.input(b, row, k)) }
 	weights := func(v int) vector.Reg {
 		r := b.NewReg()
 		b.LoadWeights(p, r, at.weights(b, p, v, k))

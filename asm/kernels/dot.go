@@ -24,6 +24,7 @@ func Dot(vector.Target) []Kernel {
 	}
 }
 
+// rows computes the product of x with each of count rows of w.
 func rows(b *vector.Builder) {
 	out, w, stride := b.Arg("out"), b.Arg("w"), b.ByteArg("n")
 	b.Repeat(b.Arg("count"), func() {

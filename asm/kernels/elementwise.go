@@ -132,7 +132,8 @@ func functionKernel(name string, describe func(*vector.Builder)) Kernel {
 	}
 }
 
-// apply sets the n elements of dst to f of those of src. The caller has taken some registers.
+// apply sets the n elements of dst to f of those of src. taken is how many registers
+// the caller holds, and a hot function goes through pairs of vectors where they fit.
 func apply(b *vector.Builder, taken int, hot bool, f func(maths, vec) vec) {
 	const temporaries = 10
 	b.HoldConstants(taken+temporaries, func(b *vector.Builder) { f(maths{b}, vector.Of(b.NewReg())) })
@@ -147,41 +148,7 @@ func apply(b *vector.Builder, taken int, hot bool, f func(maths, vec) vec) {
 	transform(b, n, []vector.Int{dst, src}, func(v []vec) vec { return f(maths{b}, v[0]) })
 }
 
-// transform sets n elements at the first pointer to f of those at the others,
-// and uses up n and the pointers. Unlike sweep it emits f only once: the tail
-// jumps into the loop after the loads, and out of it before the store.
-func transform(b *vector.Builder, n vector.Int, pointers []vector.Int, f func([]vec) vec) {
-	whole, compute, loadTail := b.NewLabel("whole"), b.NewLabel("compute"), b.NewLabel("loadTail")
-	storeTail, done := b.NewLabel("storeTail"), b.NewLabel("done")
-	b.JumpIf(n, vector.Less, b.Lanes, loadTail)
-	b.Mark(whole)
-	var operands []vec
-	for _, p := range pointers[1:] {
-		operands = append(operands, b.Read(vector.At(p, 0)))
-	}
-	b.Mark(compute)
-	result := b.Reg(f(operands))
-	b.JumpIf(n, vector.Less, b.Lanes, storeTail)
-	b.Store(vector.At(pointers[0], 0), result)
-	for _, p := range pointers {
-		b.Advance(p, b.Bytes)
-	}
-	b.Advance(n, -b.Lanes)
-	b.JumpIf(n, vector.GreaterOrEqual, b.Lanes, whole)
-
-	b.Mark(loadTail)
-	b.JumpIf(n, vector.Equal, 0, done)
-	tail := b.NewTail(n)
-	for i, p := range pointers[1:] {
-		b.LoadTail(b.Reg(operands[i]), vector.At(p, 0), tail)
-	}
-	b.Jump(compute)
-
-	b.Mark(storeTail)
-	b.StoreTail(vector.At(pointers[0], 0), result, b.NewTail(n))
-	b.Mark(done)
-}
-
+// combine sets rows of dst to f of those of the first operands of a, b and c.
 func combine(b *vector.Builder, operands int, f func(maths, []vec) vec) {
 	names := []string{"dst", "a", "b", "c"}[:1+operands]
 	strides := []string{"width", "aStride", "bStride", "cStride"}

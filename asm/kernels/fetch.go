@@ -42,6 +42,7 @@ func fromFloat16(b *vector.Builder, bits vec) vec {
 	return b.Op(vector.Or, b.Op(vector.AtMost, normal, subnormal), b.Shift(b.Shift(bits, -15), 31))
 }
 
+// fetch prefetches the rows of the list later, and then copies or widens those of now.
 func fetch(b *vector.Builder) {
 	each := func(list, count string, visit func(entry, src, shape vector.Int)) {
 		entry := b.Arg(list)
@@ -70,20 +71,14 @@ func fetch(b *vector.Builder) {
 			return
 		}
 		format := fieldOf(b, rowShapeRecord, shape, "Format")
-		ifAtLeast(b, format, 1, func() { widenRow(b, entry, format, dst, src, n) }, func() { copyRow(b, dst, src, n) })
+		b.IfAtLeast(format, 1, func() { widenRow(b, entry, format, dst, src, n) }, func() { copyRow(b, dst, src, n) })
 	})
 	b.Return()
 }
 
-func fieldOf(b *vector.Builder, r *vector.Record, at vector.Int, name string) vector.Int {
-	return b.LoadWord(r.Field(at, 0, name))
-}
-
 func copyRow(b *vector.Builder, dst, src, n vector.Int) {
 	// Tables of one column are common, and need no tail.
-	ifAtLeast(b, n, 2, func() {
-		sweep(b, n, []vector.Int{dst, src}, func(c cursor) { c.write(dst, c.read(src)) })
-	}, func() { b.StoreInt(vector.At(dst, 0), b.LoadInt(vector.At(src, 0))) })
+	b.IfAtLeast(n, 2, func() { copyElements(b, dst, src, n) }, func() { b.StoreInt(vector.At(dst, 0), b.LoadInt(vector.At(src, 0))) })
 }
 
 // widenRow reads whole vectors, also at the end of the row.
@@ -94,8 +89,8 @@ func widenRow(b *vector.Builder, entry, format, dst, src, n vector.Int) {
 			var scale, zero vec
 			if f.onGrid {
 				grid := fieldOf(b, fetchRecord, entry, "Grid")
-				scale = b.Eval(func(dst vector.Reg) { b.Broadcast(dst, vector.At(grid, 0)) })
-				zero = b.Eval(func(dst vector.Reg) { b.Broadcast(dst, vector.At(grid, b.Size)) })
+				scale = b.Element(vector.At(grid, 0))
+				zero = b.Element(vector.At(grid, b.Size))
 			}
 			sweep(b, n, []vector.Int{dst}, func(c cursor) {
 				x := f.widen(b, b.Eval(func(dst vector.Reg) { b.LoadLow(dst, vector.At(src, 0), f.bytes) }))

@@ -11,7 +11,7 @@ func lstmKernel() Kernel {
 	}
 }
 
-// lstmCell makes two passes. In one, each tanh(c) would wait for the three functions before it.
+// lstmCell makes two passes. In a single one, each tanh(c) would wait for the three gates that make c.
 func lstmCell(b *vector.Builder) {
 	const temporaries = 16 // for a pair of vectors
 	b.HoldConstants(temporaries, func(b *vector.Builder) { maths{b}.sigmoid(maths{b}.tanh(vector.Of(b.NewReg()))) })

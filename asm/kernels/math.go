@@ -11,7 +11,7 @@ type vec = vector.Vec
 // maths adds elementary functions to a builder. Each gives NaN for NaN.
 type maths struct{ *vector.Builder }
 
-// A polynomial has its constant term first.
+// A polynomial has coefficients for each element type, with the constant term first.
 type polynomial struct{ float32, float64 []float64 }
 
 func (m maths) coefficients(p polynomial) []float64 {
@@ -48,10 +48,11 @@ func (m maths) hornerInPairs(p polynomial, x, square vec) vec {
 	return y
 }
 
-func (m maths) mantissaBits() int     { return int(m.ByType(23, 52)) }
-func (m maths) exponentBias() float64 { return m.ByType(127, 1023) }
-func (m maths) largest() float64      { return m.ByType(math.MaxFloat32, math.MaxFloat64) }
-func (m maths) signBit() vec          { return m.Bits(1 << (8*m.Size - 1)) }
+func (m maths) mantissaBits() int       { return int(m.ByType(23, 52)) }
+func (m maths) exponentBias() float64   { return m.ByType(127, 1023) }
+func (m maths) largest() float64        { return m.ByType(math.MaxFloat32, math.MaxFloat64) }
+func (m maths) smallestNormal() float64 { return m.ByType(0x1p-126, 0x1p-1022) }
+func (m maths) signBit() vec            { return m.Bits(1 << (8*m.Size - 1)) }
 
 func (m maths) abs(x vec) vec    { return m.Op(vector.And, x, m.Bits(1<<(8*m.Size-1)-1)) }
 func (m maths) negAbs(x vec) vec { return m.Op(vector.Or, x, m.signBit()) }
@@ -161,7 +162,7 @@ func (m maths) splitLog(x, shift vec) (k, mantissa vec) {
 // normalized writes a positive x as normal × 2^shift.
 func (m maths) normalized(x vec) (normal, shift vec) {
 	const lift = 64 // makes any subnormal number normal
-	subnormal := m.Is(x, vector.Less, m.Const(m.ByType(0x1p-126, 0x1p-1022)))
+	subnormal := m.Is(x, vector.Less, m.Const(m.smallestNormal()))
 	return m.Where(subnormal, m.Mul(x, m.Const(1<<lift)), x), m.Where(subnormal, m.Const(-lift), m.Const(0))
 }
 
@@ -213,3 +214,6 @@ func (m maths) keepNaN(x, result vec) vec { return m.Where(m.isNaN(x), x, result
 
 // extreme is AtLeast or AtMost for two operands that may both be NaN.
 func (m maths) extreme(op vector.Op, x, y vec) vec { return m.keepNaN(y, m.Op(op, x, y)) }
+
+// larger is NaN if either operand is.
+func (m maths) larger(x, y vec) vec { return m.extreme(vector.AtLeast, x, y) }

@@ -30,32 +30,27 @@ func newWeightFilter(b *vector.Builder) weightFilter {
 	return weightFilter{b, b.Variable(b.Const(math.Inf(1))), b.Variable(b.Const(0))}
 }
 
-// pass adds 1 to the exponent's field, which carries into the sign only for Inf and NaN.
+// pass returns w, or a zero of its sign if it is subnormal. To notice Inf and NaN it
+// adds 1 to the exponent's field, which only for them carries into the sign.
 func (f weightFilter) pass(w vector.Vec) vector.Vec {
 	b := f.b
 	exponent := b.Op(vector.And, w, vector.Of(f.exponent))
-	b.Do(vector.Or, f.seen, f.seen, b.Reg(b.Op(vector.AddBits, exponent, b.Const(b.ByType(0x1p-126, 0x1p-1022)))))
-	return b.Where(b.Is(exponent, vector.Equal, b.Const(0)), b.Op(vector.And, w, signBit(b)), w)
+	b.Do(vector.Or, f.seen, f.seen, b.Reg(b.Op(vector.AddBits, exponent, b.Const(maths{b}.smallestNormal()))))
+	return b.Where(b.Is(exponent, vector.Equal, b.Const(0)), b.Op(vector.And, w, maths{b}.signBit()), w)
 }
 
-func signBit(b *vector.Builder) vector.Vec { return b.Bits(1 << (8*b.Size - 1)) }
-
-// report returns 1 - 1, or 1 - (-1) if any lane has seen a carry.
+// report returns 0, or 2 if any lane has seen a carry: 1 less a 1 that has the sign of seen.
 func (f weightFilter) report() {
 	b := f.b
 	seen := foldLanes(b, vector.Of(f.seen), b.Lanes, func(x, y vector.Vec) vector.Vec { return b.Op(vector.Or, x, y) })
-	b.ReturnLane(b.Reg(b.Sub(b.Const(1), b.Op(vector.Or, b.Op(vector.And, seen, signBit(b)), b.Const(1)))))
+	b.ReturnLane(b.Reg(b.Sub(b.Const(1), b.Op(vector.Or, b.Op(vector.And, seen, maths{b}.signBit()), b.Const(1)))))
 }
 
 // moveWeights sets dst[r][c] = src[r][c].
 func moveWeights(b *vector.Builder) {
-	f, dst, src := newWeightFilter(b), b.Arg("dst"), b.Arg("src")
-	dstStride, srcStride := b.ByteArg("dstStride"), b.ByteArg("srcStride")
-	b.Repeat(b.Arg("rows"), func() {
-		to, from := b.Copy(dst), b.Copy(src)
-		sweep(b, b.Arg("columns"), []vector.Int{to, from}, func(c cursor) { c.write(to, f.pass(c.read(from))) })
-		b.AddInt(dst, dstStride)
-		b.AddInt(src, srcStride)
+	f := newWeightFilter(b)
+	eachRowOf(b, b.Arg("dst"), b.Arg("src"), func(dst, src vector.Int) {
+		sweep(b, b.Arg("columns"), []vector.Int{dst, src}, func(c cursor) { c.write(dst, f.pass(c.read(src))) })
 	})
 	f.report()
 }
@@ -84,15 +79,6 @@ func transposeWeights(b *vector.Builder) {
 		b.Advance(dst, b.Bytes)
 	})
 	f.report()
-}
-
-// inSquares runs body for each vector's worth of n, and for a remainder. Meanwhile n is what is left.
-func inSquares(b *vector.Builder, n vector.Int, body func()) {
-	loop := b.NewLabel("squares")
-	b.Mark(loop)
-	body()
-	b.Advance(n, -b.Lanes)
-	b.JumpIf(n, vector.Greater, 0, loop)
 }
 
 // eachLine visits the lines of a square, which has fewer lines or shorter ones

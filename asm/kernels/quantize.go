@@ -81,7 +81,7 @@ func (q rowQuantizer) measureExtent() {
 	low, high := q.extent(true)
 	size := b.Op(vector.AtLeast, b.Sub(high, low), b.Const(minRowSize))
 	factor := q.quotient(steps8, size)
-	zeroPoint := b.MulAdd(b.Op(vector.Xor, low, signBit(b)), factor, b.Const(rounder-q.offset()))
+	zeroPoint := b.MulAdd(b.Op(vector.Xor, low, maths{b}.signBit()), factor, b.Const(rounder-q.offset()))
 	q.writeTrailer(zeroPoint, b.Mul(size, b.Const(1/steps8)), factor)
 }
 
@@ -91,7 +91,7 @@ func (q rowQuantizer) byFile() {
 	b := q.b
 	low, high := q.extent(false)
 	scaling := b.Arg("scaling")
-	setting := func(i int) vector.Vec { return element(b, scaling, i) }
+	setting := func(i int) vector.Vec { return b.Element(vector.At(scaling, i*b.Size)) }
 	scale, zeroPoint := b.Reg(setting(0)), b.Reg(setting(1))
 	b.Unless(b.LoadInt(vector.At(scaling, 0)), vector.NotEqual, 0, func() {
 		step := b.Div(b.Sub(high, low), b.Const(255))
@@ -151,7 +151,7 @@ func (q rowQuantizer) scaled(c cursor, x, scales vector.Int) vector.Vec {
 // bits as integers, which is quick and keeps NaN: as low if its sign bit is set, else as high.
 func (q rowQuantizer) extent(scaled bool) (low, high vector.Vec) {
 	b := q.b
-	lows, highs, x, scales := b.Variable(signBit(b)), b.Variable(b.Const(0)), b.Copy(q.x), b.Arg("scaling")
+	lows, highs, x, scales := b.Variable(maths{b}.signBit()), b.Variable(b.Const(0)), b.Copy(q.x), b.Arg("scaling")
 	q.sweep(4, []vector.Int{x, scales}, 0, func(c cursor) {
 		var v vector.Vec
 		if scaled {
@@ -176,7 +176,8 @@ func (q rowQuantizer) extent(scaled bool) (low, high vector.Vec) {
 // If centred, it subtracts the zero point again, so that the tiles need not.
 func (q rowQuantizer) round(centred bool) {
 	b, trailer := q.b, q.trailer()
-	zeroPoint, scale, factor := element(b, trailer, 0), element(b, trailer, 1), element(b, trailer, 2)
+	word := func(i int) vec { return b.Element(vector.At(trailer, i*b.Size)) }
+	zeroPoint, scale, factor := word(0), word(1), word(2)
 	var back vector.Vec
 	if centred {
 		back = b.Sub(b.Const(rounder), zeroPoint)
@@ -193,11 +194,6 @@ func (q rowQuantizer) round(centred bool) {
 		zeroPoint = b.Const(rounder)
 	}
 	q.writeTrailer(q.integer(zeroPoint), scale)
-}
-
-// element returns p[i] in every lane.
-func element(b *vector.Builder, p vector.Int, i int) vector.Vec {
-	return b.Eval(func(dst vector.Reg) { b.Broadcast(dst, vector.At(p, i*b.Size)) })
 }
 
 // store writes a whole vector of integers even on the tail. What lies beyond the row meets zero weights.

@@ -25,7 +25,7 @@ func tinyStack(b *vector.Builder) {
 	m, slab, program := maths{b}, b.Arg("slab"), b.Arg("program")
 	v := b.Reg(cursor{b: b, onTail: true, tail: b.NewTail(b.Arg("inputs"))}.read(b.Arg("x")))
 	b.Repeat(b.Arg("layers"), func() {
-		field := func(name string) vector.Int { return b.LoadWord(tinyStepRecord.Field(program, 0, name)) }
+		field := func(name string) vector.Int { return fieldOf(b, tinyStepRecord, program, name) }
 		inputs, activation, panel, bias := field("inputs"), field("activation"), field("weights"), field("bias")
 		b.AddInt(panel, slab)
 		b.AddInt(bias, slab)

@@ -6,14 +6,14 @@ import (
 	"github.com/fastforward/fastforward/asm/vector"
 )
 
-// stripLines is the length of a row of a gradient block, in cache lines.
-const stripLines = 4
+// blockLines is the length of a row of a gradient block, in cache lines.
+const blockLines = 4
 
 // Train returns the kernels that only training needs.
 func Train(t vector.Target) []Kernel {
 	kernels := []Kernel{updateKernel("sgd", sgd, "beta1"), updateKernel("adam", adam, "beta1", "beta2", "squareScale", "epsilon")}
 	for _, rows := range []int{1, 6} {
-		for _, lines := range []int{1, stripLines} {
+		for _, lines := range []int{1, blockLines} {
 			s := shape{rows, lines * lineBytes / t.VectorBytes}
 			if rows*s.vectors+s.vectors+1 > t.Registers {
 				continue
@@ -35,14 +35,11 @@ func Train(t vector.Target) []Kernel {
 func (s shape) outer(b *vector.Builder) {
 	dst, column, aStride, bStride := b.Arg("dst"), b.Arg("a"), b.ByteArg("aStride"), b.ByteArg("bStride")
 	b.Repeat(b.Arg("count"), func() {
-		sums := make([][]vector.Reg, s.rows)
-		for i := range sums {
-			sums[i] = zeros(b, s.vectors)
-		}
+		sums := zeroTile(b, s.rows, s.vectors)
 		eachSum := func(move func(vector.Reg, vector.Addr)) {
 			for i, row := range sums {
 				for v, sum := range row {
-					move(sum, vector.At(dst, i*stripLines*lineBytes+v*b.Bytes))
+					move(sum, vector.At(dst, i*blockLines*lineBytes+v*b.Bytes))
 				}
 			}
 		}
@@ -54,8 +51,7 @@ func (s shape) outer(b *vector.Builder) {
 				held = append(held, b.Reg(b.Read(vector.At(lanes, v*b.Bytes))))
 			}
 			for i, row := range sums {
-				factor := b.NewReg()
-				b.LoadFactor(factor, vector.At(factors, i*b.Size))
+				factor := b.Factor(vector.At(factors, i*b.Size))
 				for v, sum := range row {
 					b.AddScaled(sum, held[v], factor)
 				}
@@ -64,7 +60,7 @@ func (s shape) outer(b *vector.Builder) {
 			b.AddInt(lanes, bStride)
 		})
 		eachSum(func(sum vector.Reg, a vector.Addr) { b.Store(a, sum) })
-		b.Advance(dst, s.rows*stripLines*lineBytes)
+		b.Advance(dst, s.rows*blockLines*lineBytes)
 		b.Advance(column, s.rows*b.Size)
 	})
 	b.Return()

@@ -22,7 +22,7 @@ func updateKernel(name string, rule updateRule, coefficients ...string) Kernel {
 			sweep(b, b.Arg("width"), []vector.Int{g, w, m, v}, func(c cursor) {
 				c.write(w, flushed(b, rule(b, c, c.read(w), c.read(g), m, v, p)))
 			})
-			b.Advance(rows[0], stripLines*lineBytes)
+			b.Advance(rows[0], blockLines*lineBytes)
 			stride := b.ByteArg("stride")
 			for _, row := range rows[1:] {
 				b.AddInt(row, stride)

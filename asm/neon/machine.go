@@ -16,7 +16,7 @@ type machine struct {
 	isVector      []bool // for each virtual register
 	low           []int  // the virtual registers that must be among V0 to V15
 	usesConstants bool
-	skips         int
+	parts         vector.Flow // for moving a tail
 }
 
 func (m *machine) Target() vector.Target {
@@ -27,7 +27,7 @@ func (m *machine) Target() vector.Target {
 }
 
 func (m *machine) Begin(f vector.Function) {
-	*m = machine{File: m.File, function: f, isVector: []bool{false}}
+	*m = machine{File: m.File, function: f, isVector: []bool{false}, parts: vector.NewFlow(m, "part")}
 }
 
 func (m *machine) End() {
@@ -96,8 +96,7 @@ func (m *machine) byType(float32, float64 string) string {
 }
 
 func (m *machine) param(name string) string {
-	offsets, _ := m.function.Frame()
-	return fmt.Sprintf("%s+%d(FP)", name, offsets[name])
+	return fmt.Sprintf("%s+%d(FP)", name, m.function.Offset(name))
 }
 
 // mem returns the operand for a, with a ? for its base.
@@ -124,6 +123,10 @@ func (m *machine) Address(a vector.Addr) vector.Int {
 
 func (m *machine) LoadInt(a vector.Addr) vector.Int {
 	return m.define(m.byType("MOVWU ", "MOVD ")+mem(a)+", R?", int(a.Base))
+}
+
+func (m *machine) LoadWord(a vector.Addr) vector.Int {
+	return m.define("MOVD "+mem(a)+", R?", int(a.Base))
 }
 
 func (m *machine) StoreInt(a vector.Addr, x vector.Int) {
@@ -169,15 +172,6 @@ func (m *machine) JumpIfClear(x vector.Int, bit int, l vector.Label) {
 func (m *machine) CountDown(x vector.Int, n int, l vector.Label) {
 	m.emit(fmt.Sprintf("SUBS $%d, R?", n), int(x))
 	m.jump("BGE", l)
-}
-
-// ifSet runs body if a bit of x is set.
-func (m *machine) ifSet(x vector.Int, bit int, body func()) {
-	m.skips++
-	skip := vector.Label(fmt.Sprint("part", m.skips))
-	m.JumpIfClear(x, bit, skip)
-	body()
-	m.Mark(skip)
 }
 
 func (m *machine) Return() { m.emit("RET") }

@@ -93,9 +93,9 @@ func (m *machine) lastElement(a vector.Addr, t vector.Tail) vector.Addr {
 func (m *machine) LoadTail(dst vector.Reg, a vector.Addr, t vector.Tail) {
 	m.Constant(dst, 0)
 	if m.function.Size == 4 {
-		m.ifSet(vector.Int(t), 2, func() { m.LoadFactor(dst, m.lastElement(a, t)) })
+		m.parts.IfSet(vector.Int(t), 2, func() { m.LoadFactor(dst, m.lastElement(a, t)) })
 	}
-	m.ifSet(vector.Int(t), 3, func() {
+	m.parts.IfSet(vector.Int(t), 3, func() {
 		first := m.NewReg()
 		m.emit("FMOVD "+mem(a)+", F?", int(a.Base), int(first))
 		m.emit("VZIP1 V?.D2, V?.D2, V?.D2", int(dst), int(first), int(dst))
@@ -104,14 +104,14 @@ func (m *machine) LoadTail(dst vector.Reg, a vector.Addr, t vector.Tail) {
 
 func (m *machine) StoreTail(a vector.Addr, v vector.Reg, t vector.Tail) {
 	if m.function.Size == 8 {
-		m.ifSet(vector.Int(t), 3, func() { m.StoreLane(a, v) })
+		m.parts.IfSet(vector.Int(t), 3, func() { m.StoreLane(a, v) })
 		return
 	}
 	rest := m.NewReg()
 	m.Move(rest, v)
-	m.ifSet(vector.Int(t), 3, func() {
+	m.parts.IfSet(vector.Int(t), 3, func() {
 		m.emit("FMOVD F?, "+mem(a), int(v), int(a.Base))
 		m.Swap(rest, v, 2)
 	})
-	m.ifSet(vector.Int(t), 2, func() { m.StoreLane(m.lastElement(a, t), rest) })
+	m.parts.IfSet(vector.Int(t), 2, func() { m.StoreLane(m.lastElement(a, t), rest) })
 }

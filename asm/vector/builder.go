@@ -1,26 +1,23 @@
 package vector
 
-import (
-	"fmt"
-	"math"
-)
+import "math"
 
 // A Builder writes one function for one element type. It adds expressions and
 // control structures to a [Machine].
 type Builder struct {
 	Machine
-	Size   int // bytes in an element
-	Lanes  int // elements in a vector
-	Bytes  int // bytes in a vector
-	labels int
-	held   func(bits uint64) Reg // see HoldConstants; gives 0 for any other constant
+	Flow
+	Size  int                   // bytes in an element
+	Lanes int                   // elements in a vector
+	Bytes int                   // bytes in a vector
+	held  func(bits uint64) Reg // see HoldConstants; gives 0 for any other constant
 }
 
 // Build emits a function whose body is written by describe.
 func Build(m Machine, f Function, describe func(*Builder)) {
 	bytes := m.Target().VectorBytes
 	m.Begin(f)
-	describe(&Builder{Machine: m, Size: f.Size, Lanes: bytes / f.Size, Bytes: bytes})
+	describe(&Builder{Machine: m, Flow: NewFlow(m, "skip"), Size: f.Size, Lanes: bytes / f.Size, Bytes: bytes})
 	m.End()
 }
 
@@ -88,6 +85,12 @@ func (b *Builder) Eval(emit func(dst Reg)) Vec {
 // Read loads a whole vector.
 func (b *Builder) Read(a Addr) Vec { return b.Eval(func(dst Reg) { b.Load(dst, a) }) }
 
+// Element reads one element into every lane.
+func (b *Builder) Element(a Addr) Vec { return b.Eval(func(dst Reg) { b.Broadcast(dst, a) }) }
+
+// Factor reads one element for AddScaled or Accumulate, into a new register.
+func (b *Builder) Factor(a Addr) Reg { return b.Eval(func(dst Reg) { b.LoadFactor(dst, a) }).reg }
+
 // Parameter returns an argument of the element type in every lane.
 func (b *Builder) Parameter(name string) Vec {
 	return b.Eval(func(dst Reg) { b.BroadcastArg(dst, name) })
@@ -120,6 +123,11 @@ func (b *Builder) MulAdd(x, y, z Vec) Vec {
 // Root returns √x.
 func (b *Builder) Root(x Vec) Vec { return b.Eval(func(dst Reg) { b.Sqrt(dst, b.Reg(x)) }) }
 
+// Whole rounds x to a whole number.
+func (b *Builder) Whole(x Vec, d Direction) Vec {
+	return b.Eval(func(dst Reg) { b.Round(dst, b.Reg(x), d) })
+}
+
 // Shift shifts the representation of x to the left, or to the right if left is negative.
 func (b *Builder) Shift(x Vec, left int) Vec {
 	return b.Eval(func(dst Reg) { b.ShiftBits(dst, b.Reg(x), left) })
@@ -133,12 +141,6 @@ func (b *Builder) Where(m Mask, x, y Vec) Vec {
 	return b.Eval(func(dst Reg) { b.Select(dst, m, b.Reg(x), b.Reg(y)) })
 }
 
-// NewLabel returns a label that is unique in the function.
-func (b *Builder) NewLabel(name string) Label {
-	b.labels++
-	return Label(fmt.Sprint(name, b.labels))
-}
-
 // Copy returns a new register that starts out as x.
 func (b *Builder) Copy(x Int) Int { return b.Address(At(x, 0)) }
 
@@ -147,80 +149,4 @@ func (b *Builder) ByteArg(name string) Int {
 	x := b.Arg(name)
 	b.Scale(x, b.Size)
 	return x
-}
-
-// Unless runs body unless x is in the relation to n.
-func (b *Builder) Unless(x Int, r Relation, n int, body func()) {
-	skip := b.NewLabel("skip")
-	b.JumpIf(x, r, n, skip)
-	body()
-	b.Mark(skip)
-}
-
-// IfSet runs body if a bit of x is set.
-func (b *Builder) IfSet(x Int, bit int, body func()) {
-	skip := b.NewLabel("skip")
-	b.JumpIfClear(x, bit, skip)
-	body()
-	b.Mark(skip)
-}
-
-// Repeat runs body n times, which is at least once, and uses n up.
-func (b *Builder) Repeat(n Int, body func()) {
-	loop := b.NewLabel("loop")
-	b.Advance(n, -1)
-	b.Mark(loop)
-	body()
-	b.CountDown(n, 1, loop)
-}
-
-// InSteps runs body once for each whole step in n, and leaves the remainder in n.
-func (b *Builder) InSteps(n Int, step int, body func()) {
-	b.Unless(n, Less, step, func() {
-		loop := b.NewLabel("loop")
-		b.Advance(n, -step)
-		b.Mark(loop)
-		body()
-		b.CountDown(n, step, loop)
-		b.Advance(n, step)
-	})
-}
-
-// Strided addresses rows that lie a fixed distance apart, with as few pointers
-// as the target allows.
-type Strided struct {
-	b        *Builder
-	pointers []Int
-	stride   Int
-}
-
-// Strided addresses a number of rows from first, which it takes over.
-func (b *Builder) Strided(first, stride Int, rows int) Strided {
-	s, reach := Strided{b, []Int{first}, stride}, b.Target().Reach
-	for row := reach; row < rows; row += reach {
-		next := b.Address(s.At(row-1, 0))
-		b.AddInt(next, stride)
-		s.pointers = append(s.pointers, next)
-	}
-	return s
-}
-
-// From addresses other rows that lie as far apart as those of s.
-func (s Strided) From(first Int, rows int) Strided { return s.b.Strided(first, s.stride, rows) }
-
-// At returns the address offset bytes into a row.
-func (s Strided) At(row, offset int) Addr {
-	reach := s.b.Target().Reach
-	a := At(s.pointers[row/reach], offset)
-	if row%reach > 0 {
-		a.Index, a.Scale = s.stride, row%reach
-	}
-	return a
-}
-
-// Advance moves all the rows on by n bytes.
-func (s Strided) Advance(n int) {
-	for _, p := range s.pointers {
-		s.b.Advance(p, n)
-	}
 }

@@ -92,6 +92,16 @@ func (f Function) Frame() (offsets map[string]int, size int) {
 	return offsets, size
 }
 
+// Offset returns where [Function.Frame] puts a parameter or the result.
+func (f Function) Offset(name string) int {
+	offsets, _ := f.Frame()
+	offset, ok := offsets[name]
+	if !ok {
+		panic(f.Name + " has no parameter " + name)
+	}
+	return offset
+}
+
 // AppendLane appends the bits of an element of the given size to a table.
 func AppendLane(table []byte, bits uint64, size int) []byte {
 	return binary.LittleEndian.AppendUint64(table, bits)[:len(table)+size]
@@ -105,33 +115,4 @@ func TailMasks(vectorBytes int) []byte {
 		table[i] = 0xff
 	}
 	return table
-}
-
-// CompressTable returns, for each set of lanes in turn, the indices of the
-// parts of those lanes, padded with zeros to lanes×parts bytes.
-func CompressTable(lanes, parts int) []byte {
-	var table []byte
-	for set := range 1 << lanes {
-		entry := make([]byte, 0, lanes*parts)
-		for part := range lanes * parts {
-			if set>>(part/parts)&1 == 1 {
-				entry = append(entry, byte(part))
-			}
-		}
-		table = append(table, entry[:cap(entry)]...)
-	}
-	return table
-}
-
-// TransposeByZipping transposes a square with a function that interleaves the lanes of two rows.
-func TransposeByZipping(rows []Reg, zip func(a, b Reg) (low, high Reg)) []Reg {
-	half := len(rows) / 2
-	for n := len(rows); n > 1; n /= 2 {
-		next := make([]Reg, len(rows))
-		for i := range half {
-			next[2*i], next[2*i+1] = zip(rows[i], rows[half+i])
-		}
-		rows = next
-	}
-	return rows
 }

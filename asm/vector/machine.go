@@ -58,6 +58,17 @@ const (
 	GreaterOrEqual
 )
 
+// A Direction is a way of rounding to a whole number.
+type Direction int
+
+// The directions.
+const (
+	ToEven Direction = iota // the nearest, and the even one of two
+	Down
+	Up
+	ToZero
+)
+
 // A Target describes an instruction set.
 type Target struct {
 	Name        string // as package dot spells the path
@@ -85,7 +96,7 @@ type Machine interface {
 	Integers
 	Memory
 	Lanes
-	Rounding
+	Shuffles
 	Words
 }
 
@@ -100,6 +111,8 @@ type Integers interface {
 	// LoadInt and StoreInt move an unsigned integer of the size of an element.
 	LoadInt(a Addr) Int
 	StoreInt(a Addr, x Int)
+	// LoadWord loads a Go int or pointer.
+	LoadWord(a Addr) Int
 
 	Advance(x Int, n int)    // x += n
 	AddInt(x, y Int)         // x += y
@@ -154,24 +167,22 @@ type Lanes interface {
 	Move(dst, src Reg)
 	Do(op Op, dst, a, b Reg)
 	Sqrt(dst, a Reg)
+	Round(dst, a Reg, d Direction)  // to a whole number
 	ShiftBits(dst, a Reg, left int) // a negative count shifts right and brings in zeros
 	// FromInt sets every lane to x, converted to a float.
 	FromInt(dst Reg, x Int)
+	// CopySign gives a magnitude, whose sign bit must be clear, the sign of another number.
+	CopySign(dst, magnitude, sign Reg)
+	// MulByElement multiplies every lane of v by the element at a.
+	MulByElement(dst, v Reg, a Addr)
 
-	// These four add a product to sum, with one rounding.
+	// These three add a product to sum, with one rounding.
 	AddProduct(sum, a, b Reg)
 	AddProductFrom(sum Reg, a Addr, b Reg)
-	AddScaled(sum, a, factor Reg)
-	AddScaledFrom(sum Reg, a Addr, factor Reg)
+	AddScaled(sum, a, factor Reg) // the factor comes from LoadFactor
 
 	Compare(a Reg, r Relation, b Reg) Mask
 	Select(dst Reg, m Mask, ifTrue, ifFalse Reg)
-	// Compress moves the chosen lanes of v to the front of dst, and counts them.
-	Compress(dst Reg, m Mask, v Reg) (count Int)
-	// Spread copies one lane of v to all lanes.
-	Spread(dst, v Reg, lane int)
-	// Swap exchanges each lane i with lane i^distance, a power of two.
-	Swap(dst, v Reg, distance int)
-	// Transpose returns the columns of a square of lanes, in new registers.
-	Transpose(rows []Reg) (columns []Reg)
+	// JumpIfAll jumps if the mask holds in every lane.
+	JumpIfAll(m Mask, l Label)
 }

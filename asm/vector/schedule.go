@@ -1,8 +1,9 @@
 package vector
 
 // HoldConstants loads the constants that describe reads, before a loop that
-// will run it, and keeps them for the rest of the function. It leaves the given
-// number of registers for everything else. describe must be lane arithmetic alone.
+// will run it, and keeps them for the rest of the function. It finds them in a
+// rehearsal that emits nothing, so describe must be lane arithmetic alone. The
+// reserved number of registers is left for everything else.
 func (b *Builder) HoldConstants(reserved int, describe func(*Builder)) {
 	held, rehearsal := map[uint64]Reg{}, *b
 	rehearsal.Machine = &recorder{Machine: b.Machine} // which is never played

@@ -1,8 +1,6 @@
 package x86
 
 import (
-	"fmt"
-
 	"github.com/mmcloughlin/avo/operand"
 
 	"github.com/fastforward/fastforward/asm/vector"
@@ -15,7 +13,13 @@ import (
 // masked lanes from faulting.
 type avx2 struct {
 	machine
-	ends []end
+	parts vector.Flow // for moving a tail
+	ends  []end
+}
+
+func (m *avx2) Begin(f vector.Function) {
+	m.machine.Begin(f)
+	m.parts, m.ends = vector.NewFlow(m, "part"), nil
 }
 
 // An end is loaded as the vector that finishes with it, then moved down and masked.
@@ -36,20 +40,29 @@ func (m *avx2) Select(dst vector.Reg, mask vector.Mask, ifTrue, ifFalse vector.R
 	m.avo.VBLENDVPS(m.vectors[mask], m.vectors[ifTrue], m.vectors[ifFalse], m.vectors[dst])
 }
 
-func (m *avx2) Compress(dst vector.Reg, mask vector.Mask, v vector.Reg) vector.Int {
-	size := m.function.Size
-	count, set := m.newInt()
-	if size == 4 {
-		m.avo.VMOVMSKPS(m.vectors[mask], set.As32())
-	} else {
-		m.avo.VMOVMSKPD(m.vectors[mask], set.As32())
+func (m *avx2) JumpIfAll(mask vector.Mask, l vector.Label) {
+	lanes, set := m.newInt()
+	m.avo.VMOVMSKPS(m.vectors[mask], set.As32())
+	m.JumpIf(lanes, vector.Equal, 0xff, l)
+}
+
+func (m *avx2) Round(dst, a vector.Reg, d vector.Direction) {
+	round := m.avo.VROUNDPS
+	if m.function.Size == 8 {
+		round = m.avo.VROUNDPD
 	}
-	table := m.Table(fmt.Sprint("compress", 8*size), vector.CompressTable(32/size, size/4))
-	order := m.avo.YMM()
-	m.avo.VPMOVZXBD(m.mem(vector.Addr{Base: table, Index: count, Scale: 8}), order)
-	m.avo.VPERMD(m.vectors[v], order, m.vectors[dst])
-	m.avo.POPCNTQ(set, set)
-	return count
+	round(roundingMode(d), m.vectors[a], m.vectors[dst])
+}
+
+func (m *avx2) CopySign(dst, magnitude, sign vector.Reg) {
+	m.Constant(dst, 1<<(8*m.function.Size-1))
+	m.Do(vector.And, dst, dst, sign)
+	m.Do(vector.Or, dst, dst, magnitude)
+}
+
+func (m *avx2) MulByElement(dst, v vector.Reg, a vector.Addr) {
+	m.Broadcast(dst, a)
+	m.Do(vector.Mul, dst, dst, v)
 }
 
 func (m *avx2) NewTail(count vector.Int) vector.Tail {
@@ -73,16 +86,16 @@ func (m *avx2) LoadTail(dst vector.Reg, a vector.Addr, t vector.Tail) {
 	m.AddInt(end, bytes)
 	m.Constant(dst, 0)
 	if m.function.Size == 4 {
-		m.ifSet(bytes, 2, func() {
+		m.parts.IfSet(bytes, 2, func() {
 			m.Advance(end, -4)
 			m.avo.VMOVSS(m.mem(vector.At(end, 0)), low)
 		})
 	}
-	m.ifSet(bytes, 3, func() {
+	m.parts.IfSet(bytes, 3, func() {
 		m.avo.VMOVDDUP(low, low)
 		m.avo.VMOVLPS(m.mem(vector.At(end, -8)), low, low)
 	})
-	m.ifSet(bytes, 4, func() {
+	m.parts.IfSet(bytes, 4, func() {
 		m.avo.VINSERTF128(operand.U8(1), low, whole, whole)
 		m.avo.VINSERTF128(operand.U8(0), m.mem(a), whole, whole)
 	})
@@ -92,12 +105,12 @@ func (m *avx2) StoreTail(a vector.Addr, v vector.Reg, t vector.Tail) {
 	bytes, next, rest := vector.Int(t), m.Address(a), m.avo.XMM()
 	at := m.mem(vector.At(next, 0))
 	m.avo.VMOVAPS(m.vectors[v].AsX(), rest)
-	m.ifSet(bytes, 4, func() {
+	m.parts.IfSet(bytes, 4, func() {
 		m.avo.VMOVUPS(rest, at)
 		m.avo.VEXTRACTF128(operand.U8(1), m.vectors[v], rest)
 		m.Advance(next, 16)
 	})
-	m.ifSet(bytes, 3, func() {
+	m.parts.IfSet(bytes, 3, func() {
 		m.avo.VMOVLPS(rest, at)
 		if m.function.Size == 4 {
 			m.avo.VMOVHLPS(rest, rest, rest)
@@ -105,7 +118,7 @@ func (m *avx2) StoreTail(a vector.Addr, v vector.Reg, t vector.Tail) {
 		}
 	})
 	if m.function.Size == 4 {
-		m.ifSet(bytes, 2, func() { m.avo.VMOVSS(rest, at) })
+		m.parts.IfSet(bytes, 2, func() { m.avo.VMOVSS(rest, at) })
 	}
 }
 

@@ -29,14 +29,27 @@ func (m *avx512) Select(dst vector.Reg, mask vector.Mask, ifTrue, ifFalse vector
 	m.byType(m.avo.VMOVAPS, m.avo.VMOVAPD)(m.vectors[ifTrue], m.masks[mask], m.vectors[dst])
 }
 
-func (m *avx512) Compress(dst vector.Reg, mask vector.Mask, v vector.Reg) vector.Int {
-	// Merging into a copy avoids the zeroing form's false dependency on Zen 4 and 5.
-	m.Move(dst, v)
-	m.byType(m.avo.VCOMPRESSPS, m.avo.VCOMPRESSPD)(m.vectors[v], m.masks[mask], m.vectors[dst])
-	count, set := m.newInt()
-	m.avo.KMOVW(m.masks[mask], set.As32())
-	m.avo.POPCNTQ(set, set)
-	return count
+func (m *avx512) JumpIfAll(mask vector.Mask, l vector.Label) {
+	test := m.avo.KORTESTW
+	if m.function.Size == 8 {
+		test = m.avo.KORTESTB
+	}
+	test(m.masks[mask], m.masks[mask])
+	m.avo.JCS(operand.LabelRef(l))
+}
+
+func (m *avx512) Round(dst, a vector.Reg, d vector.Direction) {
+	m.byType(m.avo.VRNDSCALEPS, m.avo.VRNDSCALEPD)(roundingMode(d), m.vectors[a], m.vectors[dst])
+}
+
+func (m *avx512) CopySign(dst, magnitude, sign vector.Reg) {
+	const firstAndSecondOrThird = operand.U8(0xf0&0xcc | 0xaa)
+	m.Constant(dst, 1<<(8*m.function.Size-1))
+	m.avo.VPTERNLOGD(firstAndSecondOrThird, m.vectors[magnitude], m.vectors[sign], m.vectors[dst])
+}
+
+func (m *avx512) MulByElement(dst, v vector.Reg, a vector.Addr) {
+	m.byType(m.avo.VMULPS_BCST, m.avo.VMULPD_BCST)(m.mem(a), m.vectors[v], m.vectors[dst])
 }
 
 func (m *avx512) NewTail(count vector.Int) vector.Tail {

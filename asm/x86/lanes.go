@@ -2,7 +2,6 @@ package x86
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/mmcloughlin/avo/operand"
 
@@ -105,23 +104,6 @@ func (m *machine) AddProductFrom(sum vector.Reg, a vector.Addr, b vector.Reg) {
 	m.addProduct(sum, m.mem(a), b)
 }
 
-func (m *machine) AddScaledFrom(sum vector.Reg, a vector.Addr, factor vector.Reg) {
-	m.AddProductFrom(sum, a, factor)
-}
-
-func (m *machine) Spread(dst, v vector.Reg, lane int) {
-	if lane == 0 {
-		m.broadcast(dst, m.vectors[v].AsX())
-		return
-	}
-	order, index := m.NewReg(), uint64(lane)
-	if m.function.Size == 8 { // moved as its two halves
-		index = 2*index | (2*index+1)<<32
-	}
-	m.Constant(order, index)
-	m.avo.VPERMPS(m.vectors[v], m.vectors[order], m.vectors[dst])
-}
-
 // compare writes a vector on AVX2 and a mask register on AVX-512.
 func (m *machine) compare(a vector.Reg, r vector.Relation, b vector.Reg, dst operand.Op) {
 	predicate := [...]operand.U8{
@@ -131,57 +113,7 @@ func (m *machine) compare(a vector.Reg, r vector.Relation, b vector.Reg, dst ope
 	m.byType(m.avo.VCMPPS, m.avo.VCMPPD)(predicate, m.vectors[b], m.vectors[a], dst)
 }
 
-func (m *machine) Swap(dst, v vector.Reg, distance int) {
-	const neighbours, pairs = operand.U8(0b10_11_00_01), operand.U8(0b01_00_11_10)
-	from, to := m.vectors[v], m.vectors[dst]
-	switch bytes := distance * m.function.Size; {
-	case bytes == 4:
-		m.avo.VPERMILPS(neighbours, from, to)
-	case bytes == 8:
-		m.avo.VPERMILPS(pairs, from, to)
-	case m.target.VectorBytes == 32:
-		m.avo.VPERM2F128(operand.U8(1), from, from, to)
-	case bytes == 16:
-		m.avo.VSHUFF32X4(neighbours, from, from, to)
-	default:
-		m.avo.VSHUFF32X4(pairs, from, from, to)
-	}
-}
-
-// Transpose first transposes the squares that lie within 16-byte blocks, and then the blocks.
-func (m *machine) Transpose(rows []vector.Reg) []vector.Reg {
-	side := 16 / m.function.Size
-	shuffle := func(emit instruction, a, b vector.Reg) vector.Reg {
-		r := m.NewReg()
-		emit(m.vectors[b], m.vectors[a], m.vectors[r])
-		return r
-	}
-	var squares [][]vector.Reg
-	for square := range slices.Chunk(rows, side) {
-		squares = append(squares, vector.TransposeByZipping(square, func(a, b vector.Reg) (low, high vector.Reg) {
-			return shuffle(m.byType(m.avo.VUNPCKLPS, m.avo.VUNPCKLPD), a, b), shuffle(m.byType(m.avo.VUNPCKHPS, m.avo.VUNPCKHPD), a, b)
-		}))
-	}
-	everyOtherBlock := func(first int) instruction {
-		return func(o ...operand.Op) {
-			if m.target.VectorBytes == 32 {
-				m.avo.VPERM2F128([...]operand.U8{0x20, 0x31}[first], o[0], o[1], o[2])
-			} else {
-				m.avo.VSHUFF32X4([...]operand.U8{0b10_00_10_00, 0b11_01_11_01}[first], o[0], o[1], o[2])
-			}
-		}
-	}
-	for n := len(squares); n > 1; n /= 2 {
-		next := make([][]vector.Reg, len(squares))
-		for pair := range len(squares) / 2 {
-			for i := range side {
-				for first := range 2 {
-					to := &next[pair+first*len(squares)/2]
-					*to = append(*to, shuffle(everyOtherBlock(first), squares[2*pair][i], squares[2*pair+1][i]))
-				}
-			}
-		}
-		squares = next
-	}
-	return slices.Concat(squares...)
+// roundingMode also sets the bit that suppresses the inexact exception.
+func roundingMode(d vector.Direction) operand.U8 {
+	return 8 | [...]operand.U8{vector.ToEven: 0, vector.Down: 1, vector.Up: 2, vector.ToZero: 3}[d]
 }

@@ -1,92 +1,17 @@
-// Package x86 implements [vector.Machine] for AVX2 and AVX-512, with avo.
 package x86
 
 import (
-	"encoding/binary"
-	"fmt"
 	"go/types"
 	"math/bits"
-	"regexp"
 	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
-	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/pass"
-	"github.com/mmcloughlin/avo/printer"
 	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/fastforward/fastforward/asm/vector"
 )
-
-// A File is one assembly file, to which both instruction sets can add functions.
-type File struct {
-	avo     *build.Context
-	symbols map[string]operand.Mem
-}
-
-// NewFile returns an empty file.
-func NewFile() *File {
-	f := &File{avo: build.NewContext(), symbols: map[string]operand.Mem{}}
-	f.avo.ConstraintExpr("!purego")
-	return f
-}
-
-// Machines returns the back ends that write to f.
-func (f *File) Machines() []vector.Machine {
-	products := []vector.Product{vector.Pairs, vector.BytePairs, vector.FusedPairs, vector.Quads}
-	return []vector.Machine{
-		&avx2{machine: machine{File: f, target: vector.Target{
-			Name: "AVX2", VectorBytes: 32, Registers: 16, Reach: 3, Products: products,
-		}}},
-		&avx512{machine: machine{File: f, target: vector.Target{
-			Name: "AVX512", VectorBytes: 64, Registers: 32, Reach: 3, Products: products,
-		}}},
-	}
-}
-
-// Assembly assigns registers and returns the text of the file.
-func (f *File) Assembly() ([]byte, error) {
-	file, err := f.avo.Result()
-	if err != nil {
-		return nil, err
-	}
-	if err := pass.Concat(pass.Compile, pass.FunctionPass(checkRegisters), pass.FunctionPass(spellAVXVNNI)).Execute(file); err != nil {
-		return nil, err
-	}
-	dropSelfMoves(file)
-	text, err := printer.NewGoAsm(printer.Config{Name: "asm"}).Print(file)
-	// Lining the operands up in columns would take an eighth of the file.
-	return regexp.MustCompile(` {2,}`).ReplaceAll(text, []byte(" ")), err
-}
-
-// checkRegisters fails where avo has run out of AVX2's registers and taken those that only AVX-512 has.
-func checkRegisters(function *ir.Function) error {
-	for _, in := range function.Instructions() {
-		for _, r := range in.Registers() {
-			if r.Kind() == reg.KindVector && reg.ToPhysical(r).PhysicalIndex() > 15 && strings.Contains(function.Name, "AVX2") {
-				return fmt.Errorf("%s is out of registers", function.Name)
-			}
-		}
-	}
-	return nil
-}
-
-func (f *File) symbol(name string, data []byte) operand.Mem {
-	if _, ok := f.symbols[name]; !ok {
-		f.symbols[name] = f.avo.StaticGlobal(name)
-		f.avo.DataAttributes(attr.RODATA | attr.NOPTR)
-		for ; len(data) >= 8; data = data[8:] {
-			f.avo.AppendDatum(operand.U64(binary.LittleEndian.Uint64(data)))
-		}
-		if len(data) > 0 {
-			f.avo.AppendDatum(operand.U32(binary.LittleEndian.Uint32(data)))
-		}
-	}
-	return f.symbols[name]
-}
 
 // machine is what AVX2 and AVX-512 have in common.
 type machine struct {
@@ -95,13 +20,12 @@ type machine struct {
 	function vector.Function
 	ints     []reg.GPVirtual
 	vectors  []reg.VecVirtual
-	skips    int
 }
 
 func (m *machine) Target() vector.Target { return m.target }
 
 func (m *machine) Begin(f vector.Function) {
-	m.function, m.ints, m.vectors, m.skips = f, []reg.GPVirtual{nil}, []reg.VecVirtual{nil}, 0
+	m.function, m.ints, m.vectors = f, []reg.GPVirtual{nil}, []reg.VecVirtual{nil}
 	m.avo.Function(f.Name)
 	if f.Preemptible {
 		m.avo.Attributes(attr.NOFRAME)
@@ -134,8 +58,8 @@ func signature(f vector.Function) *gotypes.Signature {
 	return gotypes.NewSignature(nil, types.NewSignatureType(nil, nil, nil, tuple(f.Params...), results, false))
 }
 
-// End gives a preemptible function a call that is never reached. Go's assembler
-// leaves the stack check out of a leaf function, unless that has a large frame, which takes time.
+// End gives a preemptible function a call that is never reached. Go's assembler leaves the
+// stack check out of a function that calls nothing, unless it has a large frame, which takes time to set up.
 func (m *machine) End() {
 	if m.function.Preemptible {
 		m.avo.CALL(operand.LabelRef("·" + m.function.Name + "(SB)"))
@@ -143,12 +67,7 @@ func (m *machine) End() {
 }
 
 func (m *machine) param(name string) operand.Mem {
-	offsets, _ := m.function.Frame()
-	offset, ok := offsets[name]
-	if !ok {
-		panic(m.function.Name + " has no parameter " + name)
-	}
-	return operand.NewParamAddr(name, offset)
+	return operand.NewParamAddr(name, m.function.Offset(name))
 }
 
 func (m *machine) newInt() (vector.Int, reg.GPVirtual) {
@@ -197,6 +116,12 @@ func (m *machine) LoadInt(a vector.Addr) vector.Int {
 	return x
 }
 
+func (m *machine) LoadWord(a vector.Addr) vector.Int {
+	x, r := m.newInt()
+	m.avo.MOVQ(m.mem(a), r)
+	return x
+}
+
 func (m *machine) StoreInt(a vector.Addr, x vector.Int) {
 	if m.function.Size == 4 {
 		m.avo.MOVL(m.ints[x].As32(), m.mem(a))
@@ -238,15 +163,6 @@ func (m *machine) JumpIfClear(x vector.Int, bit int, l vector.Label) {
 func (m *machine) CountDown(x vector.Int, n int, l vector.Label) {
 	m.avo.SUBQ(operand.I32(n), m.ints[x])
 	m.avo.JGE(operand.LabelRef(l))
-}
-
-// ifSet runs body if a bit of x is set.
-func (m *machine) ifSet(x vector.Int, bit int, body func()) {
-	m.skips++
-	skip := vector.Label(fmt.Sprint("part", m.skips))
-	m.JumpIfClear(x, bit, skip)
-	body()
-	m.Mark(skip)
 }
 
 func (m *machine) Return() {

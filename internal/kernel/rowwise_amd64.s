@@ -795,7 +795,7 @@ TEXT ·transposeStripAVX2Float32(SB), NOSPLIT, $0-40
 	MOVQ srcStride+32(FP), SI
 	SHLQ $0x02, SI
 
-square1:
+squares1:
 	CMPQ DX, $+8
 	JLT skip3
 	MOVQ CX, DI
@@ -1088,7 +1088,7 @@ done2:
 	ADDQ $+32, CX
 	ADDQ $-8, DX
 	CMPQ DX, $+0
-	JGT square1
+	JGT squares1
 	VZEROUPPER
 	RET
 
@@ -6340,7 +6340,7 @@ TEXT ·transposeStripAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ srcStride+32(FP), SI
 	SHLQ $0x03, SI
 
-square1:
+squares1:
 	CMPQ DX, $+4
 	JLT skip3
 	MOVQ CX, DI
@@ -6461,7 +6461,7 @@ done2:
 	ADDQ $+32, CX
 	ADDQ $-4, DX
 	CMPQ DX, $+0
-	JGT square1
+	JGT squares1
 	VZEROUPPER
 	RET
 
@@ -10763,7 +10763,7 @@ TEXT ·transposeStripAVX512Float32(SB), NOSPLIT, $0-40
 	MOVQ srcStride+32(FP), SI
 	SHLQ $0x02, SI
 
-square1:
+squares1:
 	CMPQ DX, $+16
 	JLT skip3
 	MOVQ CX, DI
@@ -11042,7 +11042,7 @@ done2:
 	ADDQ $+64, CX
 	ADDQ $-16, DX
 	CMPQ DX, $+0
-	JGT square1
+	JGT squares1
 	VZEROUPPER
 	RET
 
@@ -14730,7 +14730,7 @@ TEXT ·transposeStripAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ srcStride+32(FP), SI
 	SHLQ $0x03, SI
 
-square1:
+squares1:
 	CMPQ DX, $+8
 	JLT skip3
 	MOVQ CX, DI
@@ -14865,7 +14865,7 @@ done2:
 	ADDQ $+64, CX
 	ADDQ $-8, DX
 	CMPQ DX, $+0
-	JGT square1
+	JGT squares1
 	VZEROUPPER
 	RET
 

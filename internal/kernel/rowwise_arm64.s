@@ -747,7 +747,7 @@ TEXT ·transposeStripNEONFloat32(SB), NOSPLIT, $0-40
 	MOVD srcStride+32(FP), R4
 	LSL $2, R4
 
-square1:
+squares1:
 	CMP $4, R2
 	BLT skip3
 	MOVD R1, R5
@@ -852,7 +852,7 @@ done2:
 	ADD $16, R1
 	SUB $4, R2
 	CMP $0, R2
-	BGT square1
+	BGT squares1
 	RET
 
 // func chainsNEONFloat32(dst, a, b *float32, count, depth, aStride, bStride, resume int)
@@ -5516,7 +5516,7 @@ TEXT ·transposeStripNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD srcStride+32(FP), R4
 	LSL $3, R4
 
-square1:
+squares1:
 	CMP $2, R2
 	BLT skip3
 	MOVD R1, R5
@@ -5559,7 +5559,7 @@ done2:
 	ADD $16, R1
 	SUB $2, R2
 	CMP $0, R2
-	BGT square1
+	BGT squares1
 	RET
 
 // func chainsNEONFloat64(dst, a, b *float64, count, depth, aStride, bStride, resume int)

@@ -32,10 +32,7 @@ func narrow(b *vector.Builder, outputs int) {
 		tail = b.NewTail(count)
 	}
 	b.Repeat(b.Arg("rows"), func() {
-		sums := make([][]vector.Reg, outputs)
-		for o := range sums {
-			sums[o] = zeros(b, lineBytes/b.Bytes)
-		}
+		sums := zeroTile(b, outputs, lineBytes/b.Bytes)
 		x, w := b.Copy(row), b.Strided(b.Arg("w"), b.ByteArg("wStride"), outputs)
 		dealOut(b, b.Arg("depth"), lineBytes/b.Bytes, func(slot int, c cursor) {
 			inputs := b.Reg(c.read(x))
@@ -51,7 +48,7 @@ func narrow(b *vector.Builder, outputs int) {
 			folded := foldOutputs(b, group)
 			finish := func(term vector.Vec) vector.Vec { return b.Op(vector.AtLeast, b.Add(folded, term), floor) }
 			if len(group) == 1 {
-				term := b.Eval(func(r vector.Reg) { b.LoadFactor(r, vector.At(bias, offset)) })
+				term := vector.Of(b.Factor(vector.At(bias, offset)))
 				b.StoreLane(vector.At(dst, offset), b.Reg(finish(term)))
 				continue
 			}

@@ -7,35 +7,46 @@ import (
 	"github.com/fastforward/fastforward/asm/vector"
 )
 
-var roundings = map[vector.Direction]encoding{
-	vector.ToEven: {"frintn v?.T, v?.T", 0x4e218800},
-	vector.Down:   {"frintm v?.T, v?.T", 0x4e219800},
-	vector.Up:     {"frintp v?.T, v?.T", 0x4ea18800},
-	vector.ToZero: {"frintz v?.T, v?.T", 0x4ea19800},
+// Compress gives lane i the weight 256 + 16×2^i. The sum of the chosen weights
+// then has the count in its high byte and a table offset in its low byte.
+func (m *machine) Compress(dst vector.Reg, mask vector.Mask, v vector.Reg) vector.Int {
+	size := m.function.Size
+	var weights []byte
+	for lane := range 16 / size {
+		weights = vector.AppendLane(weights, 256+16<<lane, size)
+	}
+	chosen := m.NewReg()
+	m.Load(chosen, vector.At(m.Table(fmt.Sprint("laneWeights", 8*size), weights), 0))
+	m.Do(vector.And, chosen, chosen, vector.Reg(mask))
+	m.emitLanes("VADDV V?.S4, V?", chosen, chosen)
+	count := m.define("FMOVS F?, R?", int(chosen))
+	entry := m.Table(fmt.Sprint("compress", 8*size), vector.CompressTable(16/size, size))
+	m.emit("ADD R?.UXTB, R?", int(count), int(entry))
+	m.Load(chosen, vector.At(entry, 0))
+	m.emitLanes("VTBL V?.B16, [V?.B16], V?.B16", chosen, v, dst)
+	m.ShiftInt(count, 8)
+	return count
 }
 
-func (m *machine) Round(dst, a vector.Reg, d vector.Direction) { m.encode(roundings[d], dst, a) }
-
-func (m *machine) CopySign(dst, magnitude, sign vector.Reg) {
-	m.Constant(dst, 1<<(8*m.function.Size-1))
-	m.emitLanes("VBSL V?.B16, V?.B16, V?.B16", magnitude, sign, dst)
+func (m *machine) Spread(dst, v vector.Reg, lane int) {
+	m.emitLanes(fmt.Sprintf("VDUP V?.%s[%d], V?.T", m.byType("S", "D"), lane), v, dst)
 }
 
-// JumpIfAll adds up the mask as four integers, each of which is -1 or 0.
-func (m *machine) JumpIfAll(mask vector.Mask, l vector.Label) {
-	sum := m.NewReg()
-	m.emitLanes("VADDV V?.S4, V?", vector.Reg(mask), sum)
-	m.emit("CMNW $4, R?", int(m.define("FMOVS F?, R?", int(sum))))
-	m.jump("BEQ", l)
+func (m *machine) Swap(dst, v vector.Reg, distance int) {
+	if distance*m.function.Size == 4 {
+		m.emitLanes("VREV64 V?.S4, V?.S4", v, dst)
+	} else {
+		m.emitLanes("VEXT $8, V?.B16, V?.B16, V?.B16", v, v, dst)
+	}
 }
 
-func (m *machine) LoadWord(a vector.Addr) vector.Int {
-	return m.define("MOVD "+mem(a)+", R?", int(a.Base))
-}
-
-func (m *machine) MulByElement(dst, v vector.Reg, a vector.Addr) {
-	m.LoadFactor(dst, a)
-	m.encode(encoding{"fmul v?.T, v?.T, v?.E[0]", 0x4f809000}, dst, v, dst)
+func (m *machine) Transpose(rows []vector.Reg) []vector.Reg {
+	return vector.TransposeByZipping(rows, func(a, b vector.Reg) (low, high vector.Reg) {
+		low, high = m.NewReg(), m.NewReg()
+		m.emitLanes("VZIP1 V?.T, V?.T, V?.T", b, a, low)
+		m.emitLanes("VZIP2 V?.T, V?.T, V?.T", b, a, high)
+		return low, high
+	})
 }
 
 func (m *machine) Exchange(low, high, a, b vector.Reg, distance int) {

@@ -38,19 +38,6 @@ func inGroups(b *vector.Builder, n vector.Int, body func(height int)) {
 	b.Return()
 }
 
-// skipAhead moves p on by a number of strides.
-func skipAhead(b *vector.Builder, p vector.Int, stride string, count int) {
-	bytes := b.Arg(stride)
-	b.Scale(bytes, count*b.Size)
-	b.AddInt(p, bytes)
-}
-
-func factor(b *vector.Builder, a vector.Addr) vector.Reg {
-	r := b.NewReg()
-	b.LoadFactor(r, a)
-	return r
-}
-
 // multiplyStrip multiplies rows of a by a strip of b, whose last vector is read whole.
 func multiplyStrip(b *vector.Builder, vectors int) {
 	dst, row, last := b.Arg("dst"), b.Arg("a"), newPart(b, b.Arg("lastLanes"))
@@ -75,7 +62,7 @@ func multiplyStrip(b *vector.Builder, vectors int) {
 				columns = append(columns, b.Reg(b.Read(vector.At(z, v*b.Bytes))))
 			}
 			for r := range height {
-				scale := factor(b, x.At(r, 0))
+				scale := b.Factor(x.At(r, 0))
 				for v, column := range columns {
 					b.AddScaled(sums[r*vectors+v], column, scale)
 				}
@@ -102,7 +89,7 @@ func chains(b *vector.Builder) {
 		x, z := b.Strided(b.Copy(xRow), b.ByteArg("aStride"), height), b.Strided(b.Copy(zRow), b.ByteArg("bStride"), height)
 		b.Repeat(b.Arg("depth"), func() {
 			for r, sum := range sums {
-				b.AddProduct(sum, factor(b, x.At(r, 0)), factor(b, z.At(r, 0)))
+				b.AddProduct(sum, b.Factor(x.At(r, 0)), b.Factor(z.At(r, 0)))
 			}
 			x.Advance(b.Size)
 			z.Advance(b.Size)
@@ -120,31 +107,29 @@ func chains(b *vector.Builder) {
 // strip. It works in squares, and repeats the last row to fill them.
 func transposeStrip(b *vector.Builder) {
 	dst, src, depth, rows, stride := b.Arg("dst"), b.Arg("src"), b.Arg("depth"), b.Arg("rows"), b.ByteArg("srcStride")
-	next := b.NewLabel("square")
-	b.Mark(next)
-	square := make([]vector.Reg, b.Lanes)
-	for r := range square {
-		square[r] = b.NewReg()
-	}
-	loadRows := func(load func(vector.Reg, vector.Addr)) {
-		p := b.Copy(src)
-		for r, row := range square {
-			if r > 0 {
-				b.Unless(rows, vector.LessOrEqual, r, func() { b.AddInt(p, stride) })
-			}
-			load(row, vector.At(p, 0))
+	inSquares(b, depth, func() {
+		square := make([]vector.Reg, b.Lanes)
+		for r := range square {
+			square[r] = b.NewReg()
 		}
-	}
-	ifAtLeast(b, depth, b.Lanes, func() { loadRows(b.Load) }, func() {
-		tail := b.NewTail(depth)
-		loadRows(func(row vector.Reg, a vector.Addr) { b.LoadTail(row, a, tail) })
+		loadRows := func(load func(vector.Reg, vector.Addr)) {
+			p := b.Copy(src)
+			for r, row := range square {
+				if r > 0 {
+					b.Unless(rows, vector.LessOrEqual, r, func() { b.AddInt(p, stride) })
+				}
+				load(row, vector.At(p, 0))
+			}
+		}
+		b.IfAtLeast(depth, b.Lanes, func() { loadRows(b.Load) }, func() {
+			tail := b.NewTail(depth)
+			loadRows(func(row vector.Reg, a vector.Addr) { b.LoadTail(row, a, tail) })
+		})
+		for r, column := range b.Transpose(square) {
+			b.Store(vector.At(dst, r*stripVectors*b.Bytes), column)
+		}
+		b.Advance(dst, b.Lanes*stripVectors*b.Bytes)
+		b.Advance(src, b.Bytes)
 	})
-	for r, column := range b.Transpose(square) {
-		b.Store(vector.At(dst, r*stripVectors*b.Bytes), column)
-	}
-	b.Advance(dst, b.Lanes*stripVectors*b.Bytes)
-	b.Advance(src, b.Bytes)
-	b.Advance(depth, -b.Lanes)
-	b.JumpIf(depth, vector.Greater, 0, next)
 	b.Return()
 }

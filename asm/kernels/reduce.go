@@ -27,23 +27,6 @@ func reductionKernels() []Kernel {
 	}}
 }
 
-// larger is NaN if either operand is.
-func (m maths) larger(x, y vec) vec { return m.extreme(vector.AtLeast, x, y) }
-
-// foldWith is foldRegisters for any operation on a power of two of registers.
-func foldWith(regs []vector.Reg, combine combiner) vec {
-	var v []vec
-	for _, r := range regs {
-		v = append(v, vector.Of(r))
-	}
-	for half := len(v) / 2; half > 0; half /= 2 {
-		for i := range half {
-			v[i] = combine(v[i], v[i+half])
-		}
-	}
-	return v[0]
-}
-
 // reduceAcross gives each lane a column, so a column's partial sums would take
 // 16 registers. It makes them in passes instead, each for four that the fold
 // joins first: in float32 pass j takes every fourth row from row j.
@@ -84,31 +67,6 @@ func reduceAcross(b *vector.Builder, neutral float64, combine combiner, finish f
 		c.write(dst, finish(vector.Of(total)))
 	})
 	b.Return()
-}
-
-// rotate drops the first of the registers' values and appends v, so that a loop can take them in turns.
-func rotate(b *vector.Builder, regs []vector.Reg, v vec) {
-	next := b.Reg(v)
-	for i, r := range regs[1:] {
-		b.Move(regs[i], r)
-	}
-	b.Move(regs[len(regs)-1], next)
-}
-
-// foldTogether adds up the lanes of each of a power of two of vectors, in the
-// order of foldLanes, and shares the lanes of the result evenly between the sums.
-// While it can, a step serves two vectors at once and leaves one.
-func foldTogether(b *vector.Builder, regs []vector.Reg) vec {
-	lanes := b.Lanes
-	for half := len(regs) / 2; half > 0; half /= 2 {
-		lanes /= 2
-		for i := range half {
-			low, high := b.NewReg(), b.NewReg()
-			b.Exchange(low, high, regs[i], regs[i+half], lanes)
-			regs[i] = b.Reg(b.Add(vector.Of(low), vector.Of(high)))
-		}
-	}
-	return foldLanes(b, vector.Of(regs[0]), lanes, b.Add)
 }
 
 // sumShortRows sums as many rows at a time as there are lanes.
