@@ -24,10 +24,10 @@ func detect() features {
 	}}
 }
 
-// narrowLoads holds for this CPU.
+// narrowLoads is the range of [narrowLoadRange] for this CPU.
 var narrowLoads = narrowLoadRange(cpuid.CPU)
 
-// A byteRange reaches from above from, up to and including from+length.
+// A byteRange is the sizes n with from < n ≤ from+length. In this form one comparison tests a size.
 type byteRange struct{ from, length uint }
 
 // narrowLoadRange returns the sizes of an operand at which 256-bit loads stream
@@ -53,7 +53,7 @@ func pathFor[T Float](a []T) Path {
 // productKernel takes one block on a SIMD path. The kernels are called directly,
 // which is faster than through a table and keeps the slices from escaping.
 func productKernel[T Float](p Path, a, b []T) T {
-	return func() T {
+	return func() T { // to be inlined: see short.go
 		if isShort(a) {
 			switch {
 			case p == AVX512 && isFloat32[T]():

@@ -8,7 +8,7 @@ func pathFor[T Float]([]T) Path { return best }
 
 // productKernel takes one block.
 func productKernel[T Float](_ Path, a, b []T) T {
-	return func() T {
+	return func() T { // to be inlined: see short.go
 		switch {
 		case isShort(a) && isFloat32[T]():
 			return T(shortNEONFloat32(first32(a), first32(b), len(a)))

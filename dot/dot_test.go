@@ -103,7 +103,7 @@ func testDefaultIsTheBestPath[T dot.Float](t *testing.T) {
 	for _, n := range lengths() {
 		check(testkit.Values[T](n, n), testkit.Values[T](-n, n))
 	}
-	for n := 1; n <= 5; n++ {
+	for n := 1; n <= 8; n++ {
 		for seed := range 100 {
 			check(testkit.Values[T](seed, n), testkit.Values[T](100+seed, n))
 		}

@@ -55,7 +55,7 @@ func TestSourceNeedsOnlyCheckedExtensions(t *testing.T) {
 	header := regexp.MustCompile(`^\w+?(AVX2|AVX512)Float\d+\(.*\n// Requires: (.*)\n`)
 	onlyEVEX := regexp.MustCompile(`\b([XY](1[6-9]|[23]\d)|Z\d+|K\d)\b`)
 	integerExtensions := map[Path][]string{AVX2: {"AVXVNNI"}, AVX512: {"AVX512BW", "AVX512VNNI"}}
-	for _, file := range append(files, "dot_amd64.s") {
+	for _, file := range append(files, "dot_amd64.s", "../train/internal/kernel/train_amd64.s") {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)

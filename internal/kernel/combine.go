@@ -1,15 +1,9 @@
 package kernel
 
-import (
-	"unsafe"
-
-	"github.com/fastforward/fastforward/dot"
-)
+import "github.com/fastforward/fastforward/dot"
 
 // An operatorKernel combines rows whose starts are the strides apart. Those of dst follow each other.
 type operatorKernel[T dot.Float] func(dst, a, b, c *T, width, rows, aStride, bStride, cStride int)
-
-type affineKernel[T dot.Float] func(dst, src, shift, scale, offset *T, width, rows int)
 
 // Combine sets each element of dst, which has rows of the given width, from
 // the same element of a, b and c. An operand has as many rows as dst, or one
@@ -58,39 +52,6 @@ func (s *Set[T]) combineWith(op Operator, dst, a []T, b T) {
 	s.Combine(op, dst, a, one, a, 1)
 }
 
-// Affine sets dst to (src + shift) × scale + offset, rounding after each
-// operation, and then applies ReLU if asked. terms holds a row of each of the three.
-func (s *Set[T]) Affine(dst, src, terms []T, relu bool) {
-	width, kernel := len(terms)/3, s.affine
-	if relu {
-		kernel = s.affineReLU
-	}
-	src = src[:len(dst)]
-	switch {
-	case len(dst) == width && width <= maxElements:
-		kernel(&dst[0], &src[0], &terms[0], &terms[width], &terms[2*width], width, 1)
-	case s.worthJoining(len(dst), width):
-		kernel.runJoined(dst, src, terms, width)
-	default:
-		kernel.run(dst, src, terms, width)
-	}
-}
-
-func (kernel affineKernel[T]) run(dst, src, terms []T, width int) {
-	inPieces[T](len(dst), width, func(r, rows, i, n int) {
-		kernel(&dst[r*width+i], &src[r*width+i], &terms[i], &terms[width+i], &terms[2*width+i], n, rows)
-	})
-}
-
-func (kernel affineKernel[T]) runJoined(dst, src, terms []T, width int) {
-	var memory [3 * maxJoinedWidth]T
-	joined := joinedWidth[T](width)
-	for i := range 3 {
-		repeated(memory[i*joined:][:joined], terms[i*width:][:width])
-	}
-	kernel.run(dst, src, onStack(memory[:3*joined]), joined)
-}
-
 // Narrow rows leave most lanes idle, and each costs a tail. So several are
 // joined into one, and an operand of one row is repeated to match.
 const maxJoinedWidth, minJoinedRows = 256, 48
@@ -115,36 +76,7 @@ func repeated[T dot.Float](memory, row []T) []T {
 	return onStack(memory)
 }
 
-// noescape keeps a local variable from moving to the heap when a kernel is given it.
-// The compiler must assume that a function value keeps its pointers, and none here does.
-//
-//go:nosplit
-func noescape[V any](p *V) *V {
-	address := uintptr(unsafe.Pointer(p))
-	return *(**V)(unsafe.Pointer(&address))
-}
-
-// onStack is noescape for a slice of a local array.
-func onStack[T dot.Float](s []T) []T { return unsafe.Slice(noescape(unsafe.SliceData(s)), len(s)) }
-
-// inPieces cuts elements in rows of a width, the last of which may be short, into
-// pieces for one call: some whole rows, or n elements from column i of one row.
-func inPieces[T dot.Float](elements, width int, call func(r, rows, i, n int)) {
-	if elements == 0 {
-		return
-	}
-	rows, most := elements/width, max(1, maxElements/Padded[T](width))
-	for r := 0; r < rows; r += most {
-		for i := 0; i < width; i += maxElements {
-			preempt()
-			call(r, min(rows-r, most), i, min(width-i, maxElements))
-		}
-	}
-	if rest := elements - rows*width; rest > 0 {
-		call(rows, 1, 0, rest)
-	}
-}
-
+// stride returns the elements from one row of an operand to the next: 0 if one serves for all.
 func stride[T dot.Float](operand, dst []T, width int) int {
 	switch len(operand) {
 	case len(dst):

@@ -2,28 +2,13 @@ package kernel
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/testkit"
 )
-
-func bytesOf[T dot.Float](x []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(&x[0])), len(x)*sizeOf[T]())
-}
-
-// anyBits returns elements of which many are NaNs, signalling ones too, as small negative integers are.
-func anyBits[T dot.Float](r *rand.Rand, n int) []T {
-	x := make([]T, n)
-	for word := range slices.Chunk(bytesOf(x), 4) {
-		binary.LittleEndian.PutUint32(word, r.Uint32()|[...]uint32{0, 0x7f800000, 0x7ff00000}[r.IntN(3)])
-	}
-	return x
-}
 
 func TestCopy(t *testing.T) { testkit.OnEveryPath(t, testCopy[float32], testCopy[float64]) }
 

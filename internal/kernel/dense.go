@@ -14,11 +14,14 @@ const (
 	maxTileVectors = 8
 )
 
-// A tileKernel computes count tiles, one below the other; of one row, only the
-// widest takes more than one, and puts them side by side. It reads depth
-// elements from each row of x and depth lines from each panel of w, and writes
-// only lastLanes elements of the last vector of each row. Strides are in elements.
-// For each line that it reads, it may prefetch aheadStep bytes of as many panels, from ahead bytes after w on.
+// A tileKernel computes count tiles. Tiles of several rows lie one below the other, and
+// the widest tiles of one row lie side by side. For the other tiles of one row, count is 1.
+//
+// A tile reads depth elements from each row of x and depth lines from each panel of w, and
+// writes only lastLanes elements of the last vector of each row. Strides are in elements.
+//
+// It may also prefetch later weights. It starts ahead bytes after w, in as many
+// panels as it reads, and moves on by aheadStep bytes for each line that it reads.
 type tileKernel[T dot.Float] func(dst, x, w, bias *T, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep int, flags tileFlags)
 
 // tileFlags let a long chain be computed in pieces, with dst holding the sums between them.
@@ -103,6 +106,7 @@ func (d *Dense[T]) piece(start, longest int) (depth int, flags tileFlags) {
 	}
 }
 
+// runRow computes one row, and skips its zeros if more than an eighth of its inputs are.
 func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
 	s := d.set
 	for start := 0; start < d.in; {
@@ -118,13 +122,14 @@ func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
 			if count < depth-depth/8 {
 				s.sparseTiles[vectors](&dst[o], &x[start], weights, &d.bias[o], &w.list[0], depth, 1, 0, 0, d.stride*d.panel, lastLanes, flags)
 			} else {
-				if to-o >= 2*maxTileVectors*s.lanes { // no more than one tile of the greatest depth, for a short call
+				// Shallow tiles share a call, up to the work of one tile of maxDepth. The shifts stand for divisions.
+				if to-o >= 2*maxTileVectors*s.lanes {
 					tiles = min((to-o)>>bits.TrailingZeros(uint(maxTileVectors*s.lanes)), maxDepth>>bits.Len(uint(depth-1)))
 				}
 				s.tiles[1][vectors](&dst[o], &x[start], weights, &d.bias[o], depth, tiles, 0, 0, d.stride*d.panel, lastLanes, 0, 0, flags)
 			}
 			o += tiles * vectors * s.lanes
-			if tiles*depth >= minSparseDepth || o < to {
+			if tiles*depth >= minSparseDepth || o < to { // a small layer is one short call, and is spared the cost
 				preempt()
 			}
 		}

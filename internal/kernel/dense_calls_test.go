@@ -91,7 +91,7 @@ func TestDenseWorkBetweenPreemptions(t *testing.T) {
 		}{
 			{"tile", denseShape{2000, 2500, 1}}, {"tile", denseShape{300000, 16, 1}}, {"tile", denseShape{64, 64, 50000}},
 			{"tile", denseShape{8000, 600, 30}}, {"sparse", denseShape{2000, 2500, 1}}, {"sparse", denseShape{1000, 256, 5000}},
-			{"narrow", denseShape{100, 6, 50000}}, {"pack", denseShape{2000, 2000, 0}},
+			{"tile", denseShape{2, 2 << 20, 1}}, {"narrow", denseShape{100, 6, 50000}}, {"pack", denseShape{2000, 2000, 0}},
 		} {
 			d := metered(m, *set, c.kernel == "sparse").NewDense(c.in, c.out)
 			d = d.With(weights, weights, false)

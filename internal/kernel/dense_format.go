@@ -49,7 +49,8 @@ const (
 // formatFor depends on the shape alone, because it decides the order of summation.
 func formatFor(in, out int) weightFormat {
 	switch {
-	// For each input a panel takes about 20 units of time. An output kept as a row takes 1, and then 128 to fold its lanes.
+	// In units of time, a panel takes about 20 for each input. An output that is
+	// kept as a row takes 1 for each input, and then 128 to add up its lanes.
 	case in <= 16 || out >= 16 || out*(in+128) > 20*in:
 		return inPanels
 	case in >= 512 && out <= 2 || in > 8192:

@@ -103,6 +103,28 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 	}
 }
 
+// sideBySideShapes make a call take one row through several tiles: through
+// all of them, through some at a time, and in a chain of two pieces.
+var sideBySideShapes = []denseShape{{3, 3*ColumnGrain + 5, 1}, {maxDepth/4 + 1, 5 * ColumnGrain, 1}, {maxDepth + 1, 2 * ColumnGrain, 1}}
+
+func TestTilesSideBySide(t *testing.T) {
+	testkit.OnEveryPath(t, testTilesSideBySide[float32], testTilesSideBySide[float64])
+}
+
+func testTilesSideBySide[T dot.Float](t *testing.T, p dot.Path) {
+	dsts, w := testkit.NewArena[T](t, 5*ColumnGrain), new(Workspace[T])
+	for _, s := range sideBySideShapes {
+		d := packed(For[T](p), s.in, testkit.Values[T](1, s.in*s.out), testkit.Values[T](2, s.out), false)
+		x, batch := testkit.Values[T](3, 2*s.in), make([]T, 2*s.out)
+		d.Run(batch, x, 2, 0, s.out, w)
+		dst := dsts.Place(testkit.NaNs[T](s.out), testkit.AtEnd)
+		d.Run(dst, x, 1, 0, s.out, w)
+		if err := testkit.SameBits(dst, batch[:s.out]); err != nil || !dsts.Intact() {
+			t.Errorf("%+v: %v; intact: %t", s, err, dsts.Intact())
+		}
+	}
+}
+
 func TestFewSparseRows(t *testing.T) {
 	testkit.OnEveryPath(t, testFewSparseRows[float32], testFewSparseRows[float64])
 }

@@ -80,10 +80,6 @@ const (
 	operatorCount
 )
 
-// maxElements bounds the elements of one call: about 100 µs of the slowest
-// function on the narrowest vectors.
-const maxElements = 8192
-
 // Apply sets dst[i] to f(src[i]). The slices are the same or do not overlap.
 func (s *Set[T]) Apply(f Function, dst, src []T, a, b T) {
 	for len(dst) > maxElements {

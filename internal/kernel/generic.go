@@ -54,6 +54,7 @@ func affineGeneric[T dot.Float](relu bool) affineKernel[T] {
 	}
 }
 
+// row returns width elements that start offset elements after first.
 func row[T dot.Float](first *T, offset, width int) []T {
 	return unsafe.Slice(first, offset+width)[offset:]
 }
@@ -71,5 +72,7 @@ func peakGeneric[T dot.Float](rounds int) (multiplyAdds int) {
 	return rounds * 13 / 2
 }
 
+// keep uses a result, so that the compiler computes it.
+//
 //go:noinline
 func keep[T dot.Float](T) {}

@@ -28,11 +28,11 @@ type IntegerDense struct {
 	file         FileScaling // if quantization is none
 	scaling      []float32   // for quantize: the input scales, [Padded], or the numbers of file
 
-	product     product        // none for plain Go
+	product     product        // 0 for plain Go
 	plain       IntegerWeights // without the integers, if they are packed
 	words       Dense[float32]
 	quantize    quantizeKernel[float32]
-	rowsPerCall int // of quantize
+	rowsPerCall int // that quantize is given at once
 }
 
 // A quantizeKernel rounds rows of x to integers, and writes each row's trailer

@@ -45,5 +45,3 @@ func joinBytes(matrix []int16, bytes []int8, width int) {
 		}
 	}
 }
-
-func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }

@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"math"
-	"unsafe"
-)
+import "math"
 
 // This file is the plain Go twin of the integer kernels, and gives their bits.
 // Products are converted so that the compiler does not fuse them with additions.
@@ -21,7 +18,7 @@ const (
 func (d *IntegerDense) runGeneric(dst, x, bias []float32, relu bool, from, to int, w *Workspace[float32]) (scale float32) {
 	in := d.in
 	memory := w.rowsFor(2 * in)
-	integers := unsafe.Slice((*int32)(unsafe.Pointer(&memory[in])), in)
+	integers := viewAs[int32](memory[in:])
 	if d.quantization != 0 {
 		for i, s := range d.scaling[:in] {
 			memory[i] = x[i] * s

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 )
@@ -182,11 +181,6 @@ func (d *IntegerDense) placeOf(lane int) (first, shift, apart int) {
 		return lane/4*8 + lane%4, 1, 4
 	}
 	return 2 * lane, 1, 1
-}
-
-// viewAs returns the memory of some words as integers.
-func viewAs[I int8 | int16 | int32](words []float32) []I {
-	return unsafe.Slice((*I)(unsafe.Pointer(&words[0])), len(words)*(4/int(unsafe.Sizeof(I(0)))))
 }
 
 func fill(s []float32, value float32) {

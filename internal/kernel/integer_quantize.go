@@ -144,9 +144,3 @@ func roundWeights[I int8 | int16](w *IntegerWeights, weights []float32, largest,
 	}
 	return integers
 }
-
-// nearest returns the integer nearest to x + offset, or the even one of two. It
-// adds a number so large that no bits are left for a fraction.
-func nearest(x float64, offset int32) int32 {
-	return int32(math.Float64bits(x + (0x1.8p52 + float64(offset))))
-}

@@ -152,6 +152,24 @@ func TestIntegerTiles(t *testing.T) {
 	})
 }
 
+func TestIntegerTilesSideBySide(t *testing.T) {
+	for _, s := range sideBySideShapes {
+		for mode := range 4 {
+			in := s.in * []int{2, 4}[mode%2] // a word holds two or four inputs
+			if testing.Short() && in > maxDepth {
+				continue
+			}
+			l, x := newIntegerLayer(mode, 1, in, s.out), testkit.Values[float32](2, in)
+			want := l.run(plainGo(), x)
+			onEveryVariant(t, func(t *testing.T, v integerVariant) {
+				if err := testkit.SameBits(l.run(v, x), want); err != nil {
+					t.Errorf("%d→%d, mode %d: %v", in, s.out, mode, err)
+				}
+			})
+		}
+	}
+}
+
 // Every pair of extreme numbers, among ordinary ones and alone, between ordinary rows.
 func TestIntegerSpecialValues(t *testing.T) {
 	const in, out = 37, 5

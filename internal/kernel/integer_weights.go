@@ -187,8 +187,6 @@ func (w *IntegerWeights) checkLengths() error {
 	return nil
 }
 
-func notFinite(x float32) bool { return x*0 != 0 }
-
 func notPowerOfTwo(x float32) bool {
 	fraction, _ := math.Frexp(float64(x))
 	return fraction != 0.5 && x != 0

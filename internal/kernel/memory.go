@@ -11,11 +11,13 @@ const lineBytes = 64
 
 func sizeOf[T dot.Float]() int { return int(unsafe.Sizeof(T(0))) }
 
-// Padded rounds a number of elements up to whole cache lines.
+// Padded rounds a number of elements up to whole cache lines. So Padded(1) is the elements in a line.
 func Padded[T dot.Float](n int) int {
 	line := lineBytes / sizeOf[T]()
 	return (n + line - 1) &^ (line - 1)
 }
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
 // Aligned returns n zeros that start on a cache line.
 func Aligned[T dot.Float](n int) []T {
@@ -24,16 +26,24 @@ func Aligned[T dot.Float](n int) []T {
 	return s[skip : skip+n : skip+n]
 }
 
-// preempt gives the runtime a chance to stop the goroutine. A signal that
-// lands in assembly is ignored, so in a loop of kernel calls only the stack
-// check of a Go function that is neither inlined nor a leaf can be relied on.
-//
-//go:noinline
-func preempt() {
-	if watchPreempt != nil {
-		watchPreempt()
-	}
+// bytesOf returns the memory of s.
+func bytesOf[T dot.Float](s []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*sizeOf[T]())
 }
 
-// watchPreempt is set by tests alone. The call of it keeps preempt from being a leaf.
-var watchPreempt func()
+// viewAs returns the memory of some words as integers.
+func viewAs[I int8 | int16 | int32](words []float32) []I {
+	return unsafe.Slice((*I)(unsafe.Pointer(&words[0])), len(words)*(4/int(unsafe.Sizeof(I(0)))))
+}
+
+// noescape keeps a local variable from moving to the heap when a kernel is given it.
+// The compiler must assume that a function value keeps its pointers, and none here does.
+//
+//go:nosplit
+func noescape[V any](p *V) *V {
+	address := uintptr(unsafe.Pointer(p))
+	return *(**V)(unsafe.Pointer(&address))
+}
+
+// onStack is noescape for a slice of a local array.
+func onStack[T dot.Float](s []T) []T { return unsafe.Slice(noescape(unsafe.SliceData(s)), len(s)) }

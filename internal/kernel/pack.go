@@ -74,10 +74,7 @@ func (d *Dense[T]) repack(packed, weights []T, transposed, unpack bool) (finite 
 }
 
 func weightsGeneric[T dot.Float](transpose bool) weightsKernel[T] {
-	smallest := 0x1p-126
-	if sizeOf[T]() == 8 {
-		smallest = 0x1p-1022
-	}
+	smallest := smallestNormal[T]()
 	return func(dst, src *T, rows, columns, dstStride, srcStride int) (check T) {
 		rowStride, columnStride := dstStride, 1
 		if transpose {

@@ -13,7 +13,7 @@ const largePageBytes = 2 << 20
 // It is ordinary memory of the Go heap all the same.
 func OnLargePages[T dot.Float](n int) []T {
 	s := Aligned[T](n)
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), n*sizeOf[T]())
+	bytes := bytesOf(s)
 	skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(s))) % largePageBytes)
 	if whole := (len(bytes) - skip) / largePageBytes; whole > 0 {
 		useLargePages(bytes[skip:][:whole*largePageBytes])

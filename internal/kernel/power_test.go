@@ -10,12 +10,6 @@ import (
 	"github.com/fastforward/fastforward/internal/testkit"
 )
 
-func combined[T dot.Float](set *Set[T], op Operator, x, y []T) []T {
-	z := make([]T, len(x))
-	set.Combine(op, z, x, y, y, len(z))
-	return z
-}
-
 // powerSamples returns bases of every size and next to 1, with exponents that take the results through the whole range.
 func powerSamples[T dot.Float](n int) (x, y []T) {
 	_, smallest, _ := testkit.Limits[T]()

@@ -8,6 +8,7 @@ type stripSumsKernel[T dot.Float] func(dst, a, strip *T, rows, lines, dstStride,
 
 // gridColumns returns n if the pairs join each of some consecutive runs of a
 // with each of n consecutive runs of b, as a matrix product does, and otherwise 0.
+// For runs of 4, the starts [0 0 0 4 4 4] and [0 4 8 0 4 8] give 3.
 func gridColumns(aStarts, bStarts []int, length int) (n int) {
 	for n < len(aStarts) && aStarts[n] == aStarts[0] {
 		n++

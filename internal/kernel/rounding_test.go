@@ -8,20 +8,6 @@ import (
 	"github.com/fastforward/fastforward/internal/testkit"
 )
 
-func applied[T dot.Float](set *Set[T], f Function, x []T) []T {
-	y := make([]T, len(x))
-	set.Apply(f, y, x, 0, 0)
-	return y
-}
-
-// next returns the neighbour of x in T, in the direction of y.
-func next[T dot.Float](x, y T) T {
-	if testkit.Is32[T]() {
-		return T(math.Nextafter32(float32(x), float32(y)))
-	}
-	return T(math.Nextafter(float64(x), float64(y)))
-}
-
 var wholeRoundings = map[Function]func(float64) float64{Floor: math.Floor, Ceil: math.Ceil, Round: math.RoundToEven, Trunc: math.Trunc}
 
 func TestRoundingToWholeNumbers(t *testing.T) {

@@ -69,7 +69,8 @@ func (s *Set[T]) Normalize(f RowFunction, dst, src []T, width, rows int, a T) {
 
 // inTurns shares the whole rows of dst between calls. A load must wait for a
 // masked store to the same 64 bytes, even to other lanes, which makes rows in
-// place four times as slow on AVX-512. There, neighbours go to different calls.
+// place four times as slow on AVX-512. There, neighbours go to different calls:
+// with four rows in 64 bytes, one takes rows 0, 4, 8, … and the next 1, 5, 9, …
 func (s *Set[T]) inTurns(dst, src []T, width int, call func(at, rows, stride int)) {
 	rows, most, turns := len(dst)/width, rowsPerCall(width), 1
 	if s.path == dot.AVX512 && rows > 0 && &dst[0] == &src[0] {
@@ -88,13 +89,13 @@ func (s *Set[T]) inTurns(dst, src []T, width int, call func(at, rows, stride int
 // by a power of two changes no digit of the result, and keeps the sum of the
 // squares of any finite row in range.
 func (s *Set[T]) standardizeHuge(dst, src []T, epsilon T) {
-	shrink, smallest := 0x1p-530, 0x1p-1022
+	shrink := 0x1p-530
 	if sizeOf[T]() == 4 {
-		shrink, smallest = 0x1p-82, 0x1p-126
+		shrink = 0x1p-82
 	}
 	s.combineWith(Mul, dst, src, T(shrink))
 	// A constant row gives 0 only while epsilon is not 0.
-	epsilon = max(epsilon*T(shrink)*T(shrink), min(epsilon, T(smallest)))
+	epsilon = max(epsilon*T(shrink)*T(shrink), min(epsilon, T(smallestNormal[T]())))
 	var finite bool
 	if len(dst) > MaxRowWidth {
 		finite = s.standardizeWide(dst, dst, epsilon)

@@ -21,14 +21,6 @@ func rowSum[T dot.Float](x []T) (total T) {
 	return total
 }
 
-func mapEach[T dot.Float](x []T, f func(T) T) []T {
-	y := make([]T, len(x))
-	for i, v := range x {
-		y[i] = f(v)
-	}
-	return y
-}
-
 // rowReference states each row function in terms of rowSum and the functions of one element.
 func rowReference[T dot.Float](set *Set[T], f RowFunction, x []T, a T) []T {
 	largest := slices.Max(x) + 0

@@ -168,11 +168,7 @@ func (t *Table) IsFinite() bool {
 // newTable returns a table that a [Fetcher] can read: a vector's bytes follow its last row.
 func newTable(f Format, elements, columns int, grids []Grid) *Table {
 	size := elements * f.Size()
-	return &Table{f, columns, bytesOfFloats(OnLargePages[float32]((size + lineBytes + 3) / 4))[:size], grids}
-}
-
-func bytesOfFloats(s []float32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), 4*len(s))
+	return &Table{f, columns, bytesOf(OnLargePages[float32]((size + lineBytes + 3) / 4))[:size], grids}
 }
 
 // Packed returns a copy of t that a [Fetcher] can read. Only a table of finite values stays narrow.

@@ -59,14 +59,6 @@ var (
 	cosSeries = []float64{-1.0 / 2, 1.0 / 24, -1.0 / 720, 1.0 / 40320, -1.0 / 3628800, 1.0 / 479001600, -1.0 / 87178291200, 1.0 / 20922789888000}
 )
 
-// horner evaluates a polynomial whose constant term is first.
-func horner(coefficients []float64, x float64) (y float64) {
-	for i := len(coefficients) - 1; i >= 0; i-- {
-		y = math.FMA(y, x, coefficients[i])
-	}
-	return y
-}
-
 // twoOverPi is 2/π in base 2⁶⁴, from its whole part on.
 var twoOverPi = [...]uint64{
 	0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,

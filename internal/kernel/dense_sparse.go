@@ -38,6 +38,7 @@ type nonzerosKernel[T dot.Float] func(list, x *T, depth, rows, xStride int) (cou
 // A sparseKernel is a tileKernel of height 1 that reads only the listed inputs.
 type sparseKernel[T dot.Float] func(dst, x, w, bias, list *T, depth, rows, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
 
+// worthListing reports whether to look for zeros in a row. Only an integer layer has flags.
 func (d *Dense[T]) worthListing(depth int) bool {
 	return (depth >= minSparseDepth || depth >= minSparseWords && d.flags != 0) && d.set.nonzeros != nil
 }

@@ -25,7 +25,7 @@ func (s *Set[T]) KeepBest(best, scores []T, first int) {
 		h.start(scores[:k])
 		scores, first = scores[k:], k
 	}
-	for i := 0; i < len(scores) && !h.spoiled(); {
+	for i := 0; i < len(scores) && !h.hasNaN(); {
 		// Soon hardly any score is among the best, and the kernel skips nearly all.
 		if n := min(len(scores)-i, maxElements); n >= 2*s.lanes {
 			preempt()
@@ -42,7 +42,7 @@ func (s *Set[T]) KeepBest(best, scores []T, first int) {
 // SortBest turns what [Set.KeepBest] has kept into the result of [Set.TopK].
 func (s *Set[T]) SortBest(best []T) {
 	h := heapIn(best)
-	if h.spoiled() {
+	if h.hasNaN() {
 		for i := range best {
 			best[i] = best[0]
 		}
@@ -62,9 +62,7 @@ type heap[T dot.Float] struct{ values, positions []T }
 
 func heapIn[T dot.Float](best []T) heap[T] { return heap[T]{best[:len(best)/2], best[len(best)/2:]} }
 
-func (h *heap[T]) spoiled() bool { return isNaN(h.values[0]) }
-
-func isNaN[T dot.Float](x T) bool { return x != x }
+func (h *heap[T]) hasNaN() bool { return isNaN(h.values[0]) }
 
 func (h *heap[T]) start(scores []T) {
 	for i := len(scores) - 1; i >= 0; i-- {

@@ -32,6 +32,7 @@ func (d *Dense[T]) runNarrow(dst, x []T, rows int) {
 	}
 }
 
+// runProducts computes each output as a plain dot product.
 func (d *Dense[T]) runProducts(dst, x []T, rows int) {
 	if d.out == 1 { // the batch is the matrix, and the weights are the vector
 		dot.RowsOn(d.set.path, dst[:rows], x[:rows*d.in], d.weights)
