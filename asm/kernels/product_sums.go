@@ -62,7 +62,7 @@ func productSums(b *vector.Builder) {
 func stripSums(b *vector.Builder) {
 	line := rowSumBytes / b.Size
 	// The fewer sums are made at a time, the more of the strip stays in registers. But each group is a loop over the lines.
-	ifAtLeast(b, b.Arg("lines"), 2, func() { stripSumsInGroups(b, line/2, true) }, func() { stripSumsInGroups(b, 1, false) })
+	b.IfAtLeast(b.Arg("lines"), 2, func() { stripSumsInGroups(b, line/2, true) }, func() { stripSumsInGroups(b, 1, false) })
 	b.Return()
 }
 
