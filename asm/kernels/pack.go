@@ -8,16 +8,22 @@ import (
 
 // Pack returns the kernels that move a rectangle of weights, as it is or
 // transposed. They replace subnormal numbers with zeros, and return 0 if all
-// the weights are finite.
+// the weights are finite. A third transposes values bit for bit.
 func Pack(vector.Target) []Kernel {
+	rectangle := params([]string{"dst", "src"}, []string{"rows", "columns", "dstStride", "srcStride"}, nil)
 	kernel := func(name string, describe func(*vector.Builder)) Kernel {
 		return Kernel{
-			Name: name, Slot: name, Describe: describe,
-			Params: params([]string{"dst", "src"}, []string{"rows", "columns", "dstStride", "srcStride"}, nil),
+			Name: name, Slot: name, Describe: describe, Params: rectangle,
 			Result: &vector.Param{Name: "check", Kind: vector.Element},
 		}
 	}
-	return []Kernel{kernel("moveWeights", moveWeights), kernel("transposeWeights", transposeWeights)}
+	return []Kernel{kernel("moveWeights", moveWeights), kernel("transposeWeights", transposeWeights), {
+		Name: "transpose", Slot: "transpose", Params: rectangle,
+		Describe: func(b *vector.Builder) {
+			transpose(b, func(v vec) vec { return v })
+			b.Return()
+		},
+	}}
 }
 
 // A weightFilter is what every weight passes through.
@@ -55,9 +61,15 @@ func moveWeights(b *vector.Builder) {
 	f.report()
 }
 
-// transposeWeights sets dst[c][r] = src[r][c], one square of lanes at a time.
 func transposeWeights(b *vector.Builder) {
-	f, dst, src, rows := newWeightFilter(b), b.Arg("dst"), b.Arg("src"), b.Arg("rows")
+	f := newWeightFilter(b)
+	transpose(b, f.pass)
+	f.report()
+}
+
+// transpose sets dst[c][r] = filter(src[r][c]), one square of lanes at a time.
+func transpose(b *vector.Builder, filter func(vec) vec) {
+	dst, src, rows := b.Arg("dst"), b.Arg("src"), b.Arg("rows")
 	dstStride, srcStride := b.ByteArg("dstStride"), b.ByteArg("srcStride")
 	inSquares(b, rows, func() {
 		to, from, columns := b.Copy(dst), b.Copy(src), b.Arg("columns")
@@ -67,7 +79,7 @@ func transposeWeights(b *vector.Builder) {
 				b.Move(square[i], b.Reg(c.read(line)))
 			})
 			for i, row := range square {
-				square[i] = b.Reg(f.pass(vector.Of(row)))
+				square[i] = b.Reg(filter(vector.Of(row)))
 			}
 			square = b.Transpose(square)
 			eachLine(b, to, dstStride, columns, rows, func(i int, c cursor, line vector.Int) { c.write(line, vector.Of(square[i])) })
@@ -78,7 +90,6 @@ func transposeWeights(b *vector.Builder) {
 		b.AddInt(src, band)
 		b.Advance(dst, b.Bytes)
 	})
-	f.report()
 }
 
 // eachLine visits the lines of a square, which has fewer lines or shorter ones

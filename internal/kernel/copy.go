@@ -121,12 +121,6 @@ func CopyLong[T dot.Float](dst, src []T) {
 	}
 }
 
-// copyRows copies the start of each row in one call.
-func (s *Set[T]) copyRows(dst, src []T, width, rows, dstStride, srcStride int) {
-	span := Span{Length: width}
-	s.copySpans(&dst[0], &src[0], noescape(&span), 1, rows, dstStride, srcStride)
-}
-
 func (c *Copy[T]) scatter(dst, src []T, rows, srcStride int) {
 	r, size := 0, sizeOf[T]()
 	for ; r+4 <= rows; r += 4 {

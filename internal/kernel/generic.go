@@ -11,7 +11,7 @@ import (
 func genericSet[T dot.Float]() *Set[T] {
 	s := &Set[T]{path: dot.Generic, peak: peakGeneric[T]}
 	s.affine, s.affineReLU = affineGeneric[T](false), affineGeneric[T](true)
-	s.lstmCell = lstmGeneric[T]
+	s.lstmCell, s.transpose = lstmGeneric[T], transposeGeneric[T]
 	for f, twin := range functionTwins {
 		s.functions[f] = func(dst, src *T, n int, a, b T) {
 			out := unsafe.Slice(dst, n)

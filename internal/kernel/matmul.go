@@ -98,6 +98,6 @@ func (s *Set[T]) strip(b []T, p matMulShape, column, width, from, depth int, w *
 		return &memory[0], stride
 	}
 	clear(memory[:depth*stride]) // what is left there may be subnormal, and so slow
-	s.copyRows(memory, b[from*p.n+column:], width, depth, stride, p.n)
+	s.copyRows(memory, b[from*p.n+column:], depth, width, stride, p.n)
 	return &memory[0], stride
 }

@@ -9,12 +9,16 @@ import "github.com/fastforward/fastforward/dot"
 func init() {
 	assembly[dot.AVX2].float32.moveWeights = moveWeightsAVX2Float32
 	assembly[dot.AVX2].float32.transposeWeights = transposeWeightsAVX2Float32
+	assembly[dot.AVX2].float32.transpose = transposeAVX2Float32
 	assembly[dot.AVX2].float64.moveWeights = moveWeightsAVX2Float64
 	assembly[dot.AVX2].float64.transposeWeights = transposeWeightsAVX2Float64
+	assembly[dot.AVX2].float64.transpose = transposeAVX2Float64
 	assembly[dot.AVX512].float32.moveWeights = moveWeightsAVX512Float32
 	assembly[dot.AVX512].float32.transposeWeights = transposeWeightsAVX512Float32
+	assembly[dot.AVX512].float32.transpose = transposeAVX512Float32
 	assembly[dot.AVX512].float64.moveWeights = moveWeightsAVX512Float64
 	assembly[dot.AVX512].float64.transposeWeights = transposeWeightsAVX512Float64
+	assembly[dot.AVX512].float64.transpose = transposeAVX512Float64
 }
 
 //go:noescape
@@ -24,10 +28,16 @@ func moveWeightsAVX2Float32(dst, src *float32, rows, columns, dstStride, srcStri
 func transposeWeightsAVX2Float32(dst, src *float32, rows, columns, dstStride, srcStride int) (check float32)
 
 //go:noescape
+func transposeAVX2Float32(dst, src *float32, rows, columns, dstStride, srcStride int)
+
+//go:noescape
 func moveWeightsAVX2Float64(dst, src *float64, rows, columns, dstStride, srcStride int) (check float64)
 
 //go:noescape
 func transposeWeightsAVX2Float64(dst, src *float64, rows, columns, dstStride, srcStride int) (check float64)
+
+//go:noescape
+func transposeAVX2Float64(dst, src *float64, rows, columns, dstStride, srcStride int)
 
 //go:noescape
 func moveWeightsAVX512Float32(dst, src *float32, rows, columns, dstStride, srcStride int) (check float32)
@@ -36,7 +46,13 @@ func moveWeightsAVX512Float32(dst, src *float32, rows, columns, dstStride, srcSt
 func transposeWeightsAVX512Float32(dst, src *float32, rows, columns, dstStride, srcStride int) (check float32)
 
 //go:noescape
+func transposeAVX512Float32(dst, src *float32, rows, columns, dstStride, srcStride int)
+
+//go:noescape
 func moveWeightsAVX512Float64(dst, src *float64, rows, columns, dstStride, srcStride int) (check float64)
 
 //go:noescape
 func transposeWeightsAVX512Float64(dst, src *float64, rows, columns, dstStride, srcStride int) (check float64)
+
+//go:noescape
+func transposeAVX512Float64(dst, src *float64, rows, columns, dstStride, srcStride int)

@@ -9,8 +9,10 @@ import "github.com/fastforward/fastforward/dot"
 func init() {
 	assembly[dot.NEON].float32.moveWeights = moveWeightsNEONFloat32
 	assembly[dot.NEON].float32.transposeWeights = transposeWeightsNEONFloat32
+	assembly[dot.NEON].float32.transpose = transposeNEONFloat32
 	assembly[dot.NEON].float64.moveWeights = moveWeightsNEONFloat64
 	assembly[dot.NEON].float64.transposeWeights = transposeWeightsNEONFloat64
+	assembly[dot.NEON].float64.transpose = transposeNEONFloat64
 }
 
 //go:noescape
@@ -20,7 +22,13 @@ func moveWeightsNEONFloat32(dst, src *float32, rows, columns, dstStride, srcStri
 func transposeWeightsNEONFloat32(dst, src *float32, rows, columns, dstStride, srcStride int) (check float32)
 
 //go:noescape
+func transposeNEONFloat32(dst, src *float32, rows, columns, dstStride, srcStride int)
+
+//go:noescape
 func moveWeightsNEONFloat64(dst, src *float64, rows, columns, dstStride, srcStride int) (check float64)
 
 //go:noescape
 func transposeWeightsNEONFloat64(dst, src *float64, rows, columns, dstStride, srcStride int) (check float64)
+
+//go:noescape
+func transposeNEONFloat64(dst, src *float64, rows, columns, dstStride, srcStride int)

@@ -356,6 +356,208 @@ lines5:
 	FMOVS F2, check+48(FP)
 	RET
 
+// func transposeNEONFloat32(dst, src *float32, rows, columns, dstStride, srcStride int)
+TEXT ·transposeNEONFloat32(SB), NOSPLIT, $0-48
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD rows+16(FP), R2
+	MOVD dstStride+32(FP), R3
+	LSL $2, R3
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4
+
+squares1:
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD columns+24(FP), R7
+
+squares2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R6, R8
+	CMP $4, R7
+	BLT skip4
+	FMOVQ 0(R8), F4
+	VMOV V4.B16, V0.B16
+	ADD R4, R8
+	CMP $1, R2
+	BEQ lines3
+	FMOVQ 0(R8), F4
+	VMOV V4.B16, V1.B16
+	ADD R4, R8
+	CMP $2, R2
+	BEQ lines3
+	FMOVQ 0(R8), F4
+	VMOV V4.B16, V2.B16
+	ADD R4, R8
+	CMP $3, R2
+	BEQ lines3
+	FMOVQ 0(R8), F4
+	VMOV V4.B16, V3.B16
+	ADD R4, R8
+	B lines3
+
+skip4:
+	LSL $2, R7, R9
+	VMOVI $0, V4.B16
+	TBZ $2, R9, part1
+	ADD R9, R8, R10
+	FMOVS -4(R10), F4
+
+part1:
+	TBZ $3, R9, part2
+	FMOVD 0(R8), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part2:
+	VMOV V4.B16, V0.B16
+	ADD R4, R8
+	CMP $1, R2
+	BEQ lines3
+	VMOVI $0, V4.B16
+	TBZ $2, R9, part3
+	ADD R9, R8, R10
+	FMOVS -4(R10), F4
+
+part3:
+	TBZ $3, R9, part4
+	FMOVD 0(R8), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part4:
+	VMOV V4.B16, V1.B16
+	ADD R4, R8
+	CMP $2, R2
+	BEQ lines3
+	VMOVI $0, V4.B16
+	TBZ $2, R9, part5
+	ADD R9, R8, R10
+	FMOVS -4(R10), F4
+
+part5:
+	TBZ $3, R9, part6
+	FMOVD 0(R8), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part6:
+	VMOV V4.B16, V2.B16
+	ADD R4, R8
+	CMP $3, R2
+	BEQ lines3
+	VMOVI $0, V4.B16
+	TBZ $2, R9, part7
+	ADD R9, R8, R10
+	FMOVS -4(R10), F4
+
+part7:
+	TBZ $3, R9, part8
+	FMOVD 0(R8), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part8:
+	VMOV V4.B16, V3.B16
+	ADD R4, R8
+
+lines3:
+	VZIP1 V2.S4, V0.S4, V4.S4
+	VZIP2 V2.S4, V0.S4, V5.S4
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V2.S4
+	VZIP1 V0.S4, V4.S4, V1.S4
+	VZIP2 V0.S4, V4.S4, V3.S4
+	VZIP1 V2.S4, V5.S4, V0.S4
+	VZIP2 V2.S4, V5.S4, V4.S4
+	CMP $4, R2
+	BLT skip6
+	FMOVQ F1, 0(R5)
+	ADD R3, R5
+	CMP $1, R7
+	BEQ lines5
+	FMOVQ F3, 0(R5)
+	ADD R3, R5
+	CMP $2, R7
+	BEQ lines5
+	FMOVQ F0, 0(R5)
+	ADD R3, R5
+	CMP $3, R7
+	BEQ lines5
+	FMOVQ F4, 0(R5)
+	ADD R3, R5
+	B lines5
+
+skip6:
+	LSL $2, R2, R8
+	VMOV V1.B16, V2.B16
+	TBZ $3, R8, part9
+	FMOVD F1, 0(R5)
+	VEXT $8, V1.B16, V1.B16, V2.B16
+
+part9:
+	TBZ $2, R8, part10
+	ADD R8, R5, R9
+	FMOVS F2, -4(R9)
+
+part10:
+	ADD R3, R5
+	CMP $1, R7
+	BEQ lines5
+	VMOV V3.B16, V1.B16
+	TBZ $3, R8, part11
+	FMOVD F3, 0(R5)
+	VEXT $8, V3.B16, V3.B16, V1.B16
+
+part11:
+	TBZ $2, R8, part12
+	ADD R8, R5, R9
+	FMOVS F1, -4(R9)
+
+part12:
+	ADD R3, R5
+	CMP $2, R7
+	BEQ lines5
+	VMOV V0.B16, V1.B16
+	TBZ $3, R8, part13
+	FMOVD F0, 0(R5)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part13:
+	TBZ $2, R8, part14
+	ADD R8, R5, R9
+	FMOVS F1, -4(R9)
+
+part14:
+	ADD R3, R5
+	CMP $3, R7
+	BEQ lines5
+	VMOV V4.B16, V0.B16
+	TBZ $3, R8, part15
+	FMOVD F4, 0(R5)
+	VEXT $8, V4.B16, V4.B16, V0.B16
+
+part15:
+	TBZ $2, R8, part16
+	ADD R8, R5, R9
+	FMOVS F0, -4(R9)
+
+part16:
+	ADD R3, R5
+
+lines5:
+	ADD $16, R6
+	SUB $4, R7
+	CMP $0, R7
+	BGT squares2
+	MOVD R4, R5
+	LSL $2, R5
+	ADD R5, R1
+	ADD $16, R0
+	SUB $4, R2
+	CMP $0, R2
+	BGT squares1
+	RET
+
 // func moveWeightsNEONFloat64(dst, src *float64, rows, columns, dstStride, srcStride int) (check float64)
 TEXT ·moveWeightsNEONFloat64(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
@@ -562,6 +764,100 @@ lines5:
 	FMOVQ 112(R26), F0
 	WORD $0x4ee2d401 // fsub v1.2d, v0.2d, v2.2d
 	FMOVD F1, check+48(FP)
+	RET
+
+// func transposeNEONFloat64(dst, src *float64, rows, columns, dstStride, srcStride int)
+TEXT ·transposeNEONFloat64(SB), NOSPLIT, $0-48
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD rows+16(FP), R2
+	MOVD dstStride+32(FP), R3
+	LSL $3, R3
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4
+
+squares1:
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD columns+24(FP), R7
+
+squares2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD R6, R8
+	CMP $2, R7
+	BLT skip4
+	FMOVQ 0(R8), F2
+	VMOV V2.B16, V0.B16
+	ADD R4, R8
+	CMP $1, R2
+	BEQ lines3
+	FMOVQ 0(R8), F2
+	VMOV V2.B16, V1.B16
+	ADD R4, R8
+	B lines3
+
+skip4:
+	LSL $3, R7, R9
+	VMOVI $0, V2.B16
+	TBZ $3, R9, part1
+	FMOVD 0(R8), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part1:
+	VMOV V2.B16, V0.B16
+	ADD R4, R8
+	CMP $1, R2
+	BEQ lines3
+	VMOVI $0, V2.B16
+	TBZ $3, R9, part2
+	FMOVD 0(R8), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part2:
+	VMOV V2.B16, V1.B16
+	ADD R4, R8
+
+lines3:
+	VZIP1 V1.D2, V0.D2, V2.D2
+	VZIP2 V1.D2, V0.D2, V3.D2
+	CMP $2, R2
+	BLT skip6
+	FMOVQ F2, 0(R5)
+	ADD R3, R5
+	CMP $1, R7
+	BEQ lines5
+	FMOVQ F3, 0(R5)
+	ADD R3, R5
+	B lines5
+
+skip6:
+	LSL $3, R2, R8
+	TBZ $3, R8, part3
+	FMOVD F2, 0(R5)
+
+part3:
+	ADD R3, R5
+	CMP $1, R7
+	BEQ lines5
+	TBZ $3, R8, part4
+	FMOVD F3, 0(R5)
+
+part4:
+	ADD R3, R5
+
+lines5:
+	ADD $16, R6
+	SUB $2, R7
+	CMP $0, R7
+	BGT squares2
+	MOVD R4, R5
+	LSL $1, R5
+	ADD R5, R1
+	ADD $16, R0
+	SUB $2, R2
+	CMP $0, R2
+	BGT squares1
 	RET
 
 DATA constants<>+0(SB)/8, $0x7f8000007f800000

@@ -31,7 +31,7 @@ func (p *ProductSums[T]) runGrid(dst, a, b []T, w *Workspace[T]) {
 		rows, x := min(len(dst)/n-r, rowsPerCall), a[r*p.length:]
 		if depth != p.length {
 			clear(memory)
-			s.copyRows(memory[stripSize:], x, p.length, rows, depth, p.length)
+			s.copyRows(memory[stripSize:], x, rows, p.length, depth, p.length)
 			x = memory[stripSize:]
 		}
 		for column := 0; column < n; column += s.lanes {

@@ -62,6 +62,8 @@ func rowJobs(s *Set[float32]) map[string]func() {
 		"tall product":         func() { s.MatMul(dst[:n/8], x, x, n/16, 8, 2, false, w) },
 		"deep dot product":     func() { s.MatMul(dst[:1], x, x, 1, n, 1, false, w) },
 		"many dot products":    func() { s.MatMul(dst[:n/4], x, x, 1, 4, 1, false, w) },
+		"transpose":            func() { s.Transpose(dst, x, 512, 512, 512, 512) },
+		"copy windows":         func() { s.CopyRows(dst, x, n/8, 8, 8, 1) },
 		"copy many rows":       copyOf(8, 8, Span{Length: 8, Repeat: 1}),
 		"copy many spans":      copyOf(n, n, manySpans...),
 		"stretch many rows":    copyOf(8, 1, Span{Length: 1, Repeat: 8}),
@@ -101,6 +103,7 @@ func countRowCalls(s *Set[float32], see func(elements int)) {
 	s.strips[0] = func(_, _, _ *float32, rows, depth, _, _, _, _, _ int) { see(rows * depth) }
 	s.strips[1] = s.strips[0]
 	s.transposeStrip = func(_, _ *float32, rows, depth, _ int) { see(rows * depth) }
+	s.transpose = func(_, _ *float32, rows, columns, _, _ int) { see(rows * columns) }
 	s.stretch = func(_, _ *float32, length, repeat, rows, _, _ int) { see(length * repeat * rows) }
 	s.copySpans = func(_, _ *float32, spans *Span, count, rows, _, _ int) {
 		length := 0

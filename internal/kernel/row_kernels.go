@@ -26,6 +26,7 @@ type rowKernels[T dot.Float] struct {
 	transposeStrip transposeKernel[T]
 
 	copySpans spansKernel[T]
+	transpose func(dst, src *T, rows, columns, dstStride, srcStride int)
 	fetch     fetchKernel[T]
 	stretch   stretchKernel[T]
 }

@@ -86,20 +86,29 @@ func (p *planner[T]) joinSteps(n *graph.Node, dst value) {
 }
 
 func (p *planner[T]) window(n *graph.Node, dst value) {
-	src, s, padding := p.stored(n.Operands[0]), *n.Sliding, wordsFor[T](n.Sliding.Fill, n.Type)
+	kernels, src, s, padding := p.kernels, p.stored(n.Operands[0]), *n.Sliding, wordsFor[T](n.Sliding.Fill, n.Type)
 	words := wordsOf[T](src)
+	width, run := s.Size*words, 1 // a run is the steps of a window that lie side by side
+	if s.Dilation == 1 {
+		run = s.Size
+	}
 	p.forEachRow(func(w *Worker[T], row int) {
-		out, x, steps := w.ofRow(dst, row), w.ofRow(src, row), w.length(src.axis, row)
-		for first := -s.Before; len(out) > 0; first, out = first+s.Stride, out[s.Size*words:] {
-			if s.Dilation == 1 && first >= 0 && first+s.Size <= steps {
-				kernel.CopyLong(out[:s.Size*words], x[first*words:])
-				continue
-			}
-			for k := range s.Size {
-				if step := first + k*s.Dilation; step >= 0 && step < steps {
-					kernel.CopyLong(out[k*words:][:words], x[step*words:])
-				} else {
-					repeat(out[k*words:][:words], padding)
+		out, x, steps, windows := w.ofRow(dst, row), w.ofRow(src, row), w.length(src.axis, row), w.length(dst.axis, row)
+		// The windows from ≤ i < to need no padding.
+		from := min(pieces(max(s.Before, 0), s.Stride), windows)
+		to := max(min(pieces(max(steps+s.Before-(s.Size-1)*s.Dilation, 0), s.Stride), windows), from)
+		for k := 0; k < s.Size && from < to; k += run {
+			first := from*s.Stride - s.Before + k*s.Dilation
+			kernels.CopyRows(out[from*width+k*words:], x[first*words:], to-from, run*words, width, s.Stride*words)
+		}
+		for _, edge := range [2][2]int{{0, from}, {to, windows}} {
+			for i := edge[0]; i < edge[1]; i++ {
+				for k := range s.Size {
+					if part, step := out[i*width+k*words:][:words], i*s.Stride-s.Before+k*s.Dilation; step >= 0 && step < steps {
+						kernel.CopyLong(part, x[step*words:])
+					} else {
+						repeat(part, padding)
+					}
 				}
 			}
 		}
@@ -116,10 +125,10 @@ func (p *planner[T]) regroup(n *graph.Node, dst value) {
 
 // fromRuns fills the steps of dst from src, whose rows are [runs][steps][the rest].
 func (p *planner[T]) fromRuns(dst, src value, runs int) value {
-	run := wordsOf[T](dst) / runs
+	kernels, run := p.kernels, wordsOf[T](dst)/runs
 	p.forEachRow(func(w *Worker[T], row int) {
 		steps := w.length(dst.axis, row)
-		transposeRuns(w.ofRow(dst, row), w.ofRow(src, row), runs, steps, runs, run)
+		transposeRuns(kernels, w.ofRow(dst, row), w.ofRow(src, row), runs, steps, runs, run)
 	})
 	return dst
 }
@@ -127,7 +136,7 @@ func (p *planner[T]) fromRuns(dst, src value, runs int) value {
 // toRuns is the reverse of fromRuns, for a node of steps or of pairs.
 func (p *planner[T]) toRuns(dst value, node, runs int) {
 	pairs, src := p.pairs(node)
-	d, run := p.Graph.Nodes[node].Domain, wordsOf[T](src)/runs
+	kernels, d, run := p.kernels, p.Graph.Nodes[node].Domain, wordsOf[T](src)/runs
 	p.addForRows(func(w *Worker[T], rows int) {
 		row, done := 0, 0 // the words of dst before that row, since dst may be one of pairs
 		w.inStrips(pairs, d, rows, func(s strip) {
@@ -135,27 +144,22 @@ func (p *planner[T]) toRuns(dst value, node, runs int) {
 				done += w.length(d.Outer, row) * w.length(d.Inner, row) * runs * run
 			}
 			all := w.length(d.Outer, row) * s.inner
-			transposeRuns(w.places[dst.at][done+s.first*s.inner*run:], w.ofRow(src, row), s.outer*s.inner, runs, all, run)
+			transposeRuns(kernels, w.places[dst.at][done+s.first*s.inner*run:], w.ofRow(src, row), s.outer*s.inner, runs, all, run)
 		})
 	})
 }
 
 // transposeRuns transposes a matrix whose elements are runs of words. The rows of dst are dstStride runs apart.
-func transposeRuns[T dot.Float](dst, src []T, rows, columns, dstStride, run int) {
-	const block = 16 // of each side, so that both matrices are read and written in whole cache lines
-	if columns == 1 || rows == 1 && dstStride == 1 {
+func transposeRuns[T dot.Float](kernels *kernel.Set[T], dst, src []T, rows, columns, dstStride, run int) {
+	switch {
+	case rows == 0 || columns == 0:
+	case columns == 1 || rows == 1 && dstStride == 1:
 		kernel.CopyLong(dst[:rows*columns*run], src)
-		return
-	}
-	for top := 0; top < rows; top += block {
-		for column := range columns {
-			for r := top; r < min(top+block, rows); r++ {
-				if to, from := (column*dstStride+r)*run, (r*columns+column)*run; run == 1 {
-					dst[to] = src[from]
-				} else {
-					kernel.CopyLong(dst[to:][:run], src[from:])
-				}
-			}
+	case run == 1:
+		kernels.Transpose(dst, src, rows, columns, dstStride, columns)
+	default:
+		for c := range columns {
+			kernels.CopyRows(dst[c*dstStride*run:], src[c*run:], rows, run, run, columns*run)
 		}
 	}
 }
