@@ -215,7 +215,7 @@ func (g *sequenceGraph[T]) attention() signal {
 }
 
 func (g *sequenceGraph[T]) window(x signal) signal {
-	w := graph.Sliding{Size: 1 + g.IntN(3), Stride: 1 + g.IntN(2), Dilation: 1 + g.IntN(2), Before: g.IntN(3), Fill: float64(g.IntN(2))}
+	w := graph.Sliding{Size: 1 + g.IntN(3), Stride: 1 + g.IntN(2), Dilation: 1 + g.IntN(2), Before: g.IntN(4) - 1, Fill: float64(g.IntN(2))}
 	span := (w.Size-1)*w.Dilation + 1
 	w.After = span - w.Before // so that even a row of no steps has a window
 	v, axis := g.Window(x.Value, w), x.Domain().Inner
