@@ -65,7 +65,7 @@ func (g *Graph[T]) Windows(x Value, w Window) Value {
 // Recur returns the state after each step of x, as in a recurrent layer. It calls next once, to
 // describe how a state follows from the one before, which for the first step is initial. That may use
 // any value for each row or each step, but only at the step at hand. What does not depend
-// on the state is computed for all steps at once. In reverse, the last step comes first.
+// on the state is computed for many steps at once. In reverse, the last step comes first.
 func (g *Graph[T]) Recur(x, initial Value, reverse bool, next func(previous Value) Value) Value {
 	b := g.builder()
 	state := b.State(initial.inner(), g.axisOf(x))

@@ -48,6 +48,7 @@ type Plan[T dot.Float] struct {
 	onceWords, rowWords int   // scratch: in all, and for each row
 	blockRows           int   // rows that go through all the steps together
 	flops               int64 // for each row
+	weightUses          int64 // about how often a row multiplies each weight: once, or for each of its tokens
 	sharedFLOPs         int64 // the most in one step that threads can split by outputs
 
 	// These are for a graph with axes.

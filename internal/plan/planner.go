@@ -72,6 +72,7 @@ func (p *Program[T]) newPlan(g *graph.Graph[T], sharedInputs []byte) *Plan[T] {
 	plan := pl.plan
 	plan.rowWords, plan.onceWords = pl.rows.size, pl.once.size
 	plan.blockRows = blockRows[T](plan.rowWords, pl.matrixWords)
+	plan.weightUses = max(plan.flops/max(2*pl.matrixWords, 1), 1)
 	plan.blockWords = blockWords(plan, pl.matrixWords)
 	plan.places = slices.Clone(plan.places) // without spare capacity
 	return plan

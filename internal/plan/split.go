@@ -10,6 +10,12 @@ func (s split) task(i int) (from, to int) {
 	return start(i), min(start(i+1), s.all)
 }
 
+// hasManyRows reports whether each thread can get about an even share of rows that repays reading the weights.
+func (p *Plan[T]) hasManyRows(rows, threads int) bool {
+	isEven := 4*roundUp(rows, threads) <= 5*rows
+	return isEven && int64(rows)*p.weightUses >= int64(manyRows*threads)
+}
+
 // splitRows cuts a call into about eight tasks for each thread, so that all end
 // together even if one starts late. But each task reads all the weights and computes
 // what the rows share. Where that is much, the tasks are as long as they can be.

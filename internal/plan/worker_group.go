@@ -16,6 +16,8 @@ const (
 	// minTaskRows is the fewest rows worth reading all the weights for. Fewer
 	// rows take about as long as this many, because they wait on memory.
 	minTaskRows = 6
+	// manyRows fully repay reading the weights.
+	manyRows = 8 * minTaskRows
 )
 
 // threadsFor returns how many goroutines have enough to do.
@@ -63,11 +65,12 @@ func (g *WorkerGroup[T]) Run(call *Call[T], rows int) Fault {
 	threads := min(g.threads, threadsFor(p.flops, rows))
 	// Threads that share rows never wait for each other, but each reads all the
 	// weights. That pays for many rows, or where no layer is large enough to split.
-	if p.workloads != nil {
+	switch {
+	case p.workloads != nil:
 		if tasks, isEven := call.splitBySteps(rows, g.threads); isEven {
 			return g.shareRows(call, tasks, g.threads)
 		}
-	} else if rows >= 8*minTaskRows*threads || rows >= 2*minTaskRows && threadsFor(p.sharedFLOPs, rows) < 2 {
+	case p.hasManyRows(rows, threads) || rows >= 2*minTaskRows && threadsFor(p.sharedFLOPs, rows) < 2:
 		return g.shareRows(call, p.splitRows(rows, threads), threads)
 	}
 	w := g.workers[0]
@@ -139,7 +142,6 @@ type layerJob[T dot.Float] struct {
 
 // shareLayer computes a layer on the team, unless it is too small for that.
 func (g *WorkerGroup[T]) shareLayer(l *product, f *ending[T], dst, x []T, rows int) bool {
-	const manyRows = 8 * minTaskRows // repay reading all the weights
 	threads := min(g.threads, max(l.out/kernel.ColumnGrain, rows/manyRows), threadsForStep(l.flops(), rows))
 	if threads < 2 {
 		return false
