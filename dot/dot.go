@@ -36,10 +36,8 @@ func Product[T Float](a, b []T) T {
 			return product(pathFor(a), a, b)
 		case n > 7:
 			return productKernel(best, a, b)
-		case n > 4:
-			return productOfSeven(a, b)
 		}
-		return productOfFour(a, b)
+		return productOfFew(a, b)
 	}()
 }
 

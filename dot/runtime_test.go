@@ -113,7 +113,7 @@ func TestProductIsInlined(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v:\n%s", err, output)
 	}
-	for _, name := range []string{"Product", "productOfFour", "productKernel"} {
+	for _, name := range []string{"Product", "productOfFew", "productKernel"} {
 		if !regexp.MustCompile(`main\.go:.*inlining call to dot\.` + name + `\[`).Match(output) {
 			t.Errorf("%s is not inlined into the caller", name)
 		}
