@@ -357,76 +357,81 @@ TEXT ·longAVX2Float32(SB), NOFRAME, $0-28
 	ADDQ $-64, DX
 	CMPQ DX, $+64
 	JLT skip1
+	SUBQ CX, AX
+	CMPQ DX, $+64
+	JLT skip2
 	ADDQ $-64, DX
 
-loop2:
-	VMOVUPS (AX), Y8
-	VMOVUPS 32(AX), Y9
-	VMOVUPS 64(AX), Y10
-	VMOVUPS 96(AX), Y11
+loop3:
+	VMOVUPS (CX)(AX*1), Y8
+	VMOVUPS 32(CX)(AX*1), Y9
+	VMOVUPS 64(CX)(AX*1), Y10
+	VMOVUPS 96(CX)(AX*1), Y11
 	VFMADD231PS (CX), Y8, Y0
 	VFMADD231PS 32(CX), Y9, Y1
 	VFMADD231PS 64(CX), Y10, Y2
 	VFMADD231PS 96(CX), Y11, Y3
-	VMOVUPS 128(AX), Y8
-	VMOVUPS 160(AX), Y9
-	VMOVUPS 192(AX), Y10
-	VMOVUPS 224(AX), Y11
+	VMOVUPS 128(CX)(AX*1), Y8
+	VMOVUPS 160(CX)(AX*1), Y9
+	VMOVUPS 192(CX)(AX*1), Y10
+	VMOVUPS 224(CX)(AX*1), Y11
 	VFMADD231PS 128(CX), Y8, Y4
 	VFMADD231PS 160(CX), Y9, Y5
 	VFMADD231PS 192(CX), Y10, Y6
 	VFMADD231PS 224(CX), Y11, Y7
-	ADDQ $+256, AX
 	ADDQ $+256, CX
 	SUBQ $+64, DX
-	JGE loop2
+	JGE loop3
 	ADDQ $+64, DX
+
+skip2:
+	ADDQ CX, AX
 
 skip1:
 	CMPQ DX, $+0
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+8
-	JLT partial4
+	JLT partial5
 	VMOVUPS (AX), Y8
 	VFMADD231PS (CX), Y8, Y0
 	CMPQ DX, $+8
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+16
-	JLT partial5
+	JLT partial6
 	VMOVUPS 32(AX), Y8
 	VFMADD231PS 32(CX), Y8, Y1
 	CMPQ DX, $+16
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+24
-	JLT partial6
+	JLT partial7
 	VMOVUPS 64(AX), Y8
 	VFMADD231PS 64(CX), Y8, Y2
 	CMPQ DX, $+24
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+32
-	JLT partial7
+	JLT partial8
 	VMOVUPS 96(AX), Y8
 	VFMADD231PS 96(CX), Y8, Y3
 	CMPQ DX, $+32
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+40
-	JLT partial8
+	JLT partial9
 	VMOVUPS 128(AX), Y8
 	VFMADD231PS 128(CX), Y8, Y4
 	CMPQ DX, $+40
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+48
-	JLT partial9
+	JLT partial10
 	VMOVUPS 160(AX), Y8
 	VFMADD231PS 160(CX), Y8, Y5
 	CMPQ DX, $+48
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+56
-	JLT partial10
+	JLT partial11
 	VMOVUPS 192(AX), Y8
 	VFMADD231PS 192(CX), Y8, Y6
 	CMPQ DX, $+56
-	JEQ fold3
+	JEQ fold4
 	ADDQ $-56, DX
 	SHLQ $0x02, DX
 	LEAQ ends<>+0(SB), BX
@@ -440,7 +445,7 @@ skip1:
 	VANDPS 96(BX), Y10, Y10
 	VFMADD231PS Y9, Y10, Y7
 
-fold3:
+fold4:
 	VADDPS Y4, Y0, Y0
 	VADDPS Y5, Y1, Y1
 	VADDPS Y6, Y2, Y2
@@ -460,7 +465,7 @@ fold3:
 	VZEROUPPER
 	RET
 
-partial4:
+partial5:
 	SHLQ $0x02, DX
 	LEAQ ends<>+0(SB), BX
 	SUBQ DX, BX
@@ -491,7 +496,7 @@ partial4:
 	VZEROUPPER
 	RET
 
-partial5:
+partial6:
 	ADDQ $-8, DX
 	SHLQ $0x02, DX
 	LEAQ ends<>+0(SB), BX
@@ -523,7 +528,7 @@ partial5:
 	VZEROUPPER
 	RET
 
-partial6:
+partial7:
 	ADDQ $-16, DX
 	SHLQ $0x02, DX
 	LEAQ ends<>+0(SB), BX
@@ -555,7 +560,7 @@ partial6:
 	VZEROUPPER
 	RET
 
-partial7:
+partial8:
 	ADDQ $-24, DX
 	SHLQ $0x02, DX
 	LEAQ ends<>+0(SB), BX
@@ -587,7 +592,7 @@ partial7:
 	VZEROUPPER
 	RET
 
-partial8:
+partial9:
 	ADDQ $-32, DX
 	SHLQ $0x02, DX
 	LEAQ ends<>+0(SB), BX
@@ -619,7 +624,7 @@ partial8:
 	VZEROUPPER
 	RET
 
-partial9:
+partial10:
 	ADDQ $-40, DX
 	SHLQ $0x02, DX
 	LEAQ ends<>+0(SB), BX
@@ -651,7 +656,7 @@ partial9:
 	VZEROUPPER
 	RET
 
-partial10:
+partial11:
 	ADDQ $-48, DX
 	SHLQ $0x02, DX
 	LEAQ ends<>+0(SB), BX
@@ -1015,76 +1020,81 @@ skip3:
 	ADDQ $-64, R8
 	CMPQ R8, $+64
 	JLT skip19
+	SUBQ DI, SI
+	CMPQ R8, $+64
+	JLT skip20
 	ADDQ $-64, R8
 
-loop20:
-	VMOVUPS (SI), Y8
-	VMOVUPS 32(SI), Y9
-	VMOVUPS 64(SI), Y10
-	VMOVUPS 96(SI), Y11
+loop21:
+	VMOVUPS (DI)(SI*1), Y8
+	VMOVUPS 32(DI)(SI*1), Y9
+	VMOVUPS 64(DI)(SI*1), Y10
+	VMOVUPS 96(DI)(SI*1), Y11
 	VFMADD231PS (DI), Y8, Y0
 	VFMADD231PS 32(DI), Y9, Y1
 	VFMADD231PS 64(DI), Y10, Y2
 	VFMADD231PS 96(DI), Y11, Y3
-	VMOVUPS 128(SI), Y8
-	VMOVUPS 160(SI), Y9
-	VMOVUPS 192(SI), Y10
-	VMOVUPS 224(SI), Y11
+	VMOVUPS 128(DI)(SI*1), Y8
+	VMOVUPS 160(DI)(SI*1), Y9
+	VMOVUPS 192(DI)(SI*1), Y10
+	VMOVUPS 224(DI)(SI*1), Y11
 	VFMADD231PS 128(DI), Y8, Y4
 	VFMADD231PS 160(DI), Y9, Y5
 	VFMADD231PS 192(DI), Y10, Y6
 	VFMADD231PS 224(DI), Y11, Y7
-	ADDQ $+256, SI
 	ADDQ $+256, DI
 	SUBQ $+64, R8
-	JGE loop20
+	JGE loop21
 	ADDQ $+64, R8
+
+skip20:
+	ADDQ DI, SI
 
 skip19:
 	CMPQ R8, $+0
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+8
-	JLT partial22
+	JLT partial23
 	VMOVUPS (SI), Y8
 	VFMADD231PS (DI), Y8, Y0
 	CMPQ R8, $+8
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+16
-	JLT partial23
+	JLT partial24
 	VMOVUPS 32(SI), Y8
 	VFMADD231PS 32(DI), Y8, Y1
 	CMPQ R8, $+16
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+24
-	JLT partial24
+	JLT partial25
 	VMOVUPS 64(SI), Y8
 	VFMADD231PS 64(DI), Y8, Y2
 	CMPQ R8, $+24
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+32
-	JLT partial25
+	JLT partial26
 	VMOVUPS 96(SI), Y8
 	VFMADD231PS 96(DI), Y8, Y3
 	CMPQ R8, $+32
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+40
-	JLT partial26
+	JLT partial27
 	VMOVUPS 128(SI), Y8
 	VFMADD231PS 128(DI), Y8, Y4
 	CMPQ R8, $+40
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+48
-	JLT partial27
+	JLT partial28
 	VMOVUPS 160(SI), Y8
 	VFMADD231PS 160(DI), Y8, Y5
 	CMPQ R8, $+48
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+56
-	JLT partial28
+	JLT partial29
 	VMOVUPS 192(SI), Y8
 	VFMADD231PS 192(DI), Y8, Y6
 	CMPQ R8, $+56
-	JEQ fold21
+	JEQ fold22
 	ADDQ $-56, R8
 	SHLQ $0x02, R8
 	LEAQ ends<>+0(SB), R9
@@ -1098,7 +1108,7 @@ skip19:
 	VANDPS 96(R9), Y10, Y10
 	VFMADD231PS Y9, Y10, Y7
 
-fold21:
+fold22:
 	VADDPS Y4, Y0, Y0
 	VADDPS Y5, Y1, Y1
 	VADDPS Y6, Y2, Y2
@@ -1117,7 +1127,7 @@ fold21:
 	VMOVSS X0, (AX)
 	JMP next2
 
-partial22:
+partial23:
 	SHLQ $0x02, R8
 	LEAQ ends<>+0(SB), R9
 	SUBQ R8, R9
@@ -1147,7 +1157,7 @@ partial22:
 	VMOVSS X0, (AX)
 	JMP next2
 
-partial23:
+partial24:
 	ADDQ $-8, R8
 	SHLQ $0x02, R8
 	LEAQ ends<>+0(SB), R9
@@ -1178,7 +1188,7 @@ partial23:
 	VMOVSS X0, (AX)
 	JMP next2
 
-partial24:
+partial25:
 	ADDQ $-16, R8
 	SHLQ $0x02, R8
 	LEAQ ends<>+0(SB), R9
@@ -1209,7 +1219,7 @@ partial24:
 	VMOVSS X0, (AX)
 	JMP next2
 
-partial25:
+partial26:
 	ADDQ $-24, R8
 	SHLQ $0x02, R8
 	LEAQ ends<>+0(SB), R9
@@ -1240,7 +1250,7 @@ partial25:
 	VMOVSS X0, (AX)
 	JMP next2
 
-partial26:
+partial27:
 	ADDQ $-32, R8
 	SHLQ $0x02, R8
 	LEAQ ends<>+0(SB), R9
@@ -1271,7 +1281,7 @@ partial26:
 	VMOVSS X0, (AX)
 	JMP next2
 
-partial27:
+partial28:
 	ADDQ $-40, R8
 	SHLQ $0x02, R8
 	LEAQ ends<>+0(SB), R9
@@ -1302,7 +1312,7 @@ partial27:
 	VMOVSS X0, (AX)
 	JMP next2
 
-partial28:
+partial29:
 	ADDQ $-48, R8
 	SHLQ $0x02, R8
 	LEAQ ends<>+0(SB), R9
@@ -1647,76 +1657,81 @@ TEXT ·longAVX2Float64(SB), NOFRAME, $0-32
 	ADDQ $-32, DX
 	CMPQ DX, $+32
 	JLT skip1
+	SUBQ CX, AX
+	CMPQ DX, $+32
+	JLT skip2
 	ADDQ $-32, DX
 
-loop2:
-	VMOVUPS (AX), Y8
-	VMOVUPS 32(AX), Y9
-	VMOVUPS 64(AX), Y10
-	VMOVUPS 96(AX), Y11
+loop3:
+	VMOVUPS (CX)(AX*1), Y8
+	VMOVUPS 32(CX)(AX*1), Y9
+	VMOVUPS 64(CX)(AX*1), Y10
+	VMOVUPS 96(CX)(AX*1), Y11
 	VFMADD231PD (CX), Y8, Y0
 	VFMADD231PD 32(CX), Y9, Y1
 	VFMADD231PD 64(CX), Y10, Y2
 	VFMADD231PD 96(CX), Y11, Y3
-	VMOVUPS 128(AX), Y8
-	VMOVUPS 160(AX), Y9
-	VMOVUPS 192(AX), Y10
-	VMOVUPS 224(AX), Y11
+	VMOVUPS 128(CX)(AX*1), Y8
+	VMOVUPS 160(CX)(AX*1), Y9
+	VMOVUPS 192(CX)(AX*1), Y10
+	VMOVUPS 224(CX)(AX*1), Y11
 	VFMADD231PD 128(CX), Y8, Y4
 	VFMADD231PD 160(CX), Y9, Y5
 	VFMADD231PD 192(CX), Y10, Y6
 	VFMADD231PD 224(CX), Y11, Y7
-	ADDQ $+256, AX
 	ADDQ $+256, CX
 	SUBQ $+32, DX
-	JGE loop2
+	JGE loop3
 	ADDQ $+32, DX
+
+skip2:
+	ADDQ CX, AX
 
 skip1:
 	CMPQ DX, $+0
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+4
-	JLT partial4
+	JLT partial5
 	VMOVUPS (AX), Y8
 	VFMADD231PD (CX), Y8, Y0
 	CMPQ DX, $+4
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+8
-	JLT partial5
+	JLT partial6
 	VMOVUPS 32(AX), Y8
 	VFMADD231PD 32(CX), Y8, Y1
 	CMPQ DX, $+8
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+12
-	JLT partial6
+	JLT partial7
 	VMOVUPS 64(AX), Y8
 	VFMADD231PD 64(CX), Y8, Y2
 	CMPQ DX, $+12
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+16
-	JLT partial7
+	JLT partial8
 	VMOVUPS 96(AX), Y8
 	VFMADD231PD 96(CX), Y8, Y3
 	CMPQ DX, $+16
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+20
-	JLT partial8
+	JLT partial9
 	VMOVUPS 128(AX), Y8
 	VFMADD231PD 128(CX), Y8, Y4
 	CMPQ DX, $+20
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+24
-	JLT partial9
+	JLT partial10
 	VMOVUPS 160(AX), Y8
 	VFMADD231PD 160(CX), Y8, Y5
 	CMPQ DX, $+24
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+28
-	JLT partial10
+	JLT partial11
 	VMOVUPS 192(AX), Y8
 	VFMADD231PD 192(CX), Y8, Y6
 	CMPQ DX, $+28
-	JEQ fold3
+	JEQ fold4
 	ADDQ $-28, DX
 	SHLQ $0x03, DX
 	LEAQ ends<>+0(SB), BX
@@ -1730,7 +1745,7 @@ skip1:
 	VANDPS 96(BX), Y10, Y10
 	VFMADD231PD Y9, Y10, Y7
 
-fold3:
+fold4:
 	VADDPD Y4, Y0, Y0
 	VADDPD Y5, Y1, Y1
 	VADDPD Y6, Y2, Y2
@@ -1748,7 +1763,7 @@ fold3:
 	VZEROUPPER
 	RET
 
-partial4:
+partial5:
 	SHLQ $0x03, DX
 	LEAQ ends<>+0(SB), BX
 	SUBQ DX, BX
@@ -1777,7 +1792,7 @@ partial4:
 	VZEROUPPER
 	RET
 
-partial5:
+partial6:
 	ADDQ $-4, DX
 	SHLQ $0x03, DX
 	LEAQ ends<>+0(SB), BX
@@ -1807,7 +1822,7 @@ partial5:
 	VZEROUPPER
 	RET
 
-partial6:
+partial7:
 	ADDQ $-8, DX
 	SHLQ $0x03, DX
 	LEAQ ends<>+0(SB), BX
@@ -1837,7 +1852,7 @@ partial6:
 	VZEROUPPER
 	RET
 
-partial7:
+partial8:
 	ADDQ $-12, DX
 	SHLQ $0x03, DX
 	LEAQ ends<>+0(SB), BX
@@ -1867,7 +1882,7 @@ partial7:
 	VZEROUPPER
 	RET
 
-partial8:
+partial9:
 	ADDQ $-16, DX
 	SHLQ $0x03, DX
 	LEAQ ends<>+0(SB), BX
@@ -1897,7 +1912,7 @@ partial8:
 	VZEROUPPER
 	RET
 
-partial9:
+partial10:
 	ADDQ $-20, DX
 	SHLQ $0x03, DX
 	LEAQ ends<>+0(SB), BX
@@ -1927,7 +1942,7 @@ partial9:
 	VZEROUPPER
 	RET
 
-partial10:
+partial11:
 	ADDQ $-24, DX
 	SHLQ $0x03, DX
 	LEAQ ends<>+0(SB), BX
@@ -2261,76 +2276,81 @@ skip3:
 	ADDQ $-32, R8
 	CMPQ R8, $+32
 	JLT skip19
+	SUBQ DI, SI
+	CMPQ R8, $+32
+	JLT skip20
 	ADDQ $-32, R8
 
-loop20:
-	VMOVUPS (SI), Y8
-	VMOVUPS 32(SI), Y9
-	VMOVUPS 64(SI), Y10
-	VMOVUPS 96(SI), Y11
+loop21:
+	VMOVUPS (DI)(SI*1), Y8
+	VMOVUPS 32(DI)(SI*1), Y9
+	VMOVUPS 64(DI)(SI*1), Y10
+	VMOVUPS 96(DI)(SI*1), Y11
 	VFMADD231PD (DI), Y8, Y0
 	VFMADD231PD 32(DI), Y9, Y1
 	VFMADD231PD 64(DI), Y10, Y2
 	VFMADD231PD 96(DI), Y11, Y3
-	VMOVUPS 128(SI), Y8
-	VMOVUPS 160(SI), Y9
-	VMOVUPS 192(SI), Y10
-	VMOVUPS 224(SI), Y11
+	VMOVUPS 128(DI)(SI*1), Y8
+	VMOVUPS 160(DI)(SI*1), Y9
+	VMOVUPS 192(DI)(SI*1), Y10
+	VMOVUPS 224(DI)(SI*1), Y11
 	VFMADD231PD 128(DI), Y8, Y4
 	VFMADD231PD 160(DI), Y9, Y5
 	VFMADD231PD 192(DI), Y10, Y6
 	VFMADD231PD 224(DI), Y11, Y7
-	ADDQ $+256, SI
 	ADDQ $+256, DI
 	SUBQ $+32, R8
-	JGE loop20
+	JGE loop21
 	ADDQ $+32, R8
+
+skip20:
+	ADDQ DI, SI
 
 skip19:
 	CMPQ R8, $+0
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+4
-	JLT partial22
+	JLT partial23
 	VMOVUPS (SI), Y8
 	VFMADD231PD (DI), Y8, Y0
 	CMPQ R8, $+4
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+8
-	JLT partial23
+	JLT partial24
 	VMOVUPS 32(SI), Y8
 	VFMADD231PD 32(DI), Y8, Y1
 	CMPQ R8, $+8
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+12
-	JLT partial24
+	JLT partial25
 	VMOVUPS 64(SI), Y8
 	VFMADD231PD 64(DI), Y8, Y2
 	CMPQ R8, $+12
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+16
-	JLT partial25
+	JLT partial26
 	VMOVUPS 96(SI), Y8
 	VFMADD231PD 96(DI), Y8, Y3
 	CMPQ R8, $+16
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+20
-	JLT partial26
+	JLT partial27
 	VMOVUPS 128(SI), Y8
 	VFMADD231PD 128(DI), Y8, Y4
 	CMPQ R8, $+20
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+24
-	JLT partial27
+	JLT partial28
 	VMOVUPS 160(SI), Y8
 	VFMADD231PD 160(DI), Y8, Y5
 	CMPQ R8, $+24
-	JEQ fold21
+	JEQ fold22
 	CMPQ R8, $+28
-	JLT partial28
+	JLT partial29
 	VMOVUPS 192(SI), Y8
 	VFMADD231PD 192(DI), Y8, Y6
 	CMPQ R8, $+28
-	JEQ fold21
+	JEQ fold22
 	ADDQ $-28, R8
 	SHLQ $0x03, R8
 	LEAQ ends<>+0(SB), R9
@@ -2344,7 +2364,7 @@ skip19:
 	VANDPS 96(R9), Y10, Y10
 	VFMADD231PD Y9, Y10, Y7
 
-fold21:
+fold22:
 	VADDPD Y4, Y0, Y0
 	VADDPD Y5, Y1, Y1
 	VADDPD Y6, Y2, Y2
@@ -2361,7 +2381,7 @@ fold21:
 	VMOVSD X0, (AX)
 	JMP next2
 
-partial22:
+partial23:
 	SHLQ $0x03, R8
 	LEAQ ends<>+0(SB), R9
 	SUBQ R8, R9
@@ -2389,7 +2409,7 @@ partial22:
 	VMOVSD X0, (AX)
 	JMP next2
 
-partial23:
+partial24:
 	ADDQ $-4, R8
 	SHLQ $0x03, R8
 	LEAQ ends<>+0(SB), R9
@@ -2418,7 +2438,7 @@ partial23:
 	VMOVSD X0, (AX)
 	JMP next2
 
-partial24:
+partial25:
 	ADDQ $-8, R8
 	SHLQ $0x03, R8
 	LEAQ ends<>+0(SB), R9
@@ -2447,7 +2467,7 @@ partial24:
 	VMOVSD X0, (AX)
 	JMP next2
 
-partial25:
+partial26:
 	ADDQ $-12, R8
 	SHLQ $0x03, R8
 	LEAQ ends<>+0(SB), R9
@@ -2476,7 +2496,7 @@ partial25:
 	VMOVSD X0, (AX)
 	JMP next2
 
-partial26:
+partial27:
 	ADDQ $-16, R8
 	SHLQ $0x03, R8
 	LEAQ ends<>+0(SB), R9
@@ -2505,7 +2525,7 @@ partial26:
 	VMOVSD X0, (AX)
 	JMP next2
 
-partial27:
+partial28:
 	ADDQ $-20, R8
 	SHLQ $0x03, R8
 	LEAQ ends<>+0(SB), R9
@@ -2534,7 +2554,7 @@ partial27:
 	VMOVSD X0, (AX)
 	JMP next2
 
-partial28:
+partial29:
 	ADDQ $-24, R8
 	SHLQ $0x03, R8
 	LEAQ ends<>+0(SB), R9
@@ -2712,44 +2732,49 @@ TEXT ·longAVX512Float32(SB), NOFRAME, $0-28
 	ADDQ $-64, DX
 	CMPQ DX, $+64
 	JLT skip1
+	SUBQ CX, AX
+	CMPQ DX, $+64
+	JLT skip2
 	ADDQ $-64, DX
 
-loop2:
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS 128(AX), Z6
-	VMOVUPS 192(AX), Z7
+loop3:
+	VMOVUPS (CX)(AX*1), Z4
+	VMOVUPS 64(CX)(AX*1), Z5
+	VMOVUPS 128(CX)(AX*1), Z6
+	VMOVUPS 192(CX)(AX*1), Z7
 	VFMADD231PS (CX), Z4, Z0
 	VFMADD231PS 64(CX), Z5, Z1
 	VFMADD231PS 128(CX), Z6, Z2
 	VFMADD231PS 192(CX), Z7, Z3
-	ADDQ $+256, AX
 	ADDQ $+256, CX
 	SUBQ $+64, DX
-	JGE loop2
+	JGE loop3
 	ADDQ $+64, DX
+
+skip2:
+	ADDQ CX, AX
 
 skip1:
 	CMPQ DX, $+0
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+16
-	JLT partial4
+	JLT partial5
 	VMOVUPS (AX), Z4
 	VFMADD231PS (CX), Z4, Z0
 	CMPQ DX, $+16
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+32
-	JLT partial5
+	JLT partial6
 	VMOVUPS 64(AX), Z4
 	VFMADD231PS 64(CX), Z4, Z1
 	CMPQ DX, $+32
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+48
-	JLT partial6
+	JLT partial7
 	VMOVUPS 128(AX), Z4
 	VFMADD231PS 128(CX), Z4, Z2
 	CMPQ DX, $+48
-	JEQ fold3
+	JEQ fold4
 	ADDQ $-48, DX
 	MOVL $-1, BX
 	BZHIL DX, BX, BX
@@ -2758,7 +2783,7 @@ skip1:
 	VMOVUPS.Z 192(CX), K1, Z5
 	VFMADD231PS Z4, Z5, Z3
 
-fold3:
+fold4:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z1, Z0, Z0
@@ -2776,7 +2801,7 @@ fold3:
 	VZEROUPPER
 	RET
 
-partial4:
+partial5:
 	MOVL $-1, BX
 	BZHIL DX, BX, BX
 	KMOVW BX, K1
@@ -2800,7 +2825,7 @@ partial4:
 	VZEROUPPER
 	RET
 
-partial5:
+partial6:
 	ADDQ $-16, DX
 	MOVL $-1, BX
 	BZHIL DX, BX, BX
@@ -2825,7 +2850,7 @@ partial5:
 	VZEROUPPER
 	RET
 
-partial6:
+partial7:
 	ADDQ $-32, DX
 	MOVL $-1, BX
 	BZHIL DX, BX, BX
@@ -2993,44 +3018,49 @@ skip3:
 	ADDQ $-64, R8
 	CMPQ R8, $+64
 	JLT skip11
+	SUBQ DI, SI
+	CMPQ R8, $+64
+	JLT skip12
 	ADDQ $-64, R8
 
-loop12:
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+loop13:
+	VMOVUPS (DI)(SI*1), Z4
+	VMOVUPS 64(DI)(SI*1), Z5
+	VMOVUPS 128(DI)(SI*1), Z6
+	VMOVUPS 192(DI)(SI*1), Z7
 	VFMADD231PS (DI), Z4, Z0
 	VFMADD231PS 64(DI), Z5, Z1
 	VFMADD231PS 128(DI), Z6, Z2
 	VFMADD231PS 192(DI), Z7, Z3
-	ADDQ $+256, SI
 	ADDQ $+256, DI
 	SUBQ $+64, R8
-	JGE loop12
+	JGE loop13
 	ADDQ $+64, R8
+
+skip12:
+	ADDQ DI, SI
 
 skip11:
 	CMPQ R8, $+0
-	JEQ fold13
+	JEQ fold14
 	CMPQ R8, $+16
-	JLT partial14
+	JLT partial15
 	VMOVUPS (SI), Z4
 	VFMADD231PS (DI), Z4, Z0
 	CMPQ R8, $+16
-	JEQ fold13
+	JEQ fold14
 	CMPQ R8, $+32
-	JLT partial15
+	JLT partial16
 	VMOVUPS 64(SI), Z4
 	VFMADD231PS 64(DI), Z4, Z1
 	CMPQ R8, $+32
-	JEQ fold13
+	JEQ fold14
 	CMPQ R8, $+48
-	JLT partial16
+	JLT partial17
 	VMOVUPS 128(SI), Z4
 	VFMADD231PS 128(DI), Z4, Z2
 	CMPQ R8, $+48
-	JEQ fold13
+	JEQ fold14
 	ADDQ $-48, R8
 	MOVL $-1, R9
 	BZHIL R8, R9, R9
@@ -3039,7 +3069,7 @@ skip11:
 	VMOVUPS.Z 192(DI), K1, Z5
 	VFMADD231PS Z4, Z5, Z3
 
-fold13:
+fold14:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z1, Z0, Z0
@@ -3056,7 +3086,7 @@ fold13:
 	VMOVSS X0, (AX)
 	JMP next2
 
-partial14:
+partial15:
 	MOVL $-1, R9
 	BZHIL R8, R9, R9
 	KMOVW R9, K1
@@ -3079,7 +3109,7 @@ partial14:
 	VMOVSS X0, (AX)
 	JMP next2
 
-partial15:
+partial16:
 	ADDQ $-16, R8
 	MOVL $-1, R9
 	BZHIL R8, R9, R9
@@ -3103,7 +3133,7 @@ partial15:
 	VMOVSS X0, (AX)
 	JMP next2
 
-partial16:
+partial17:
 	ADDQ $-32, R8
 	MOVL $-1, R9
 	BZHIL R8, R9, R9
@@ -3268,44 +3298,49 @@ TEXT ·longAVX512Float64(SB), NOFRAME, $0-32
 	ADDQ $-32, DX
 	CMPQ DX, $+32
 	JLT skip1
+	SUBQ CX, AX
+	CMPQ DX, $+32
+	JLT skip2
 	ADDQ $-32, DX
 
-loop2:
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS 128(AX), Z6
-	VMOVUPS 192(AX), Z7
+loop3:
+	VMOVUPS (CX)(AX*1), Z4
+	VMOVUPS 64(CX)(AX*1), Z5
+	VMOVUPS 128(CX)(AX*1), Z6
+	VMOVUPS 192(CX)(AX*1), Z7
 	VFMADD231PD (CX), Z4, Z0
 	VFMADD231PD 64(CX), Z5, Z1
 	VFMADD231PD 128(CX), Z6, Z2
 	VFMADD231PD 192(CX), Z7, Z3
-	ADDQ $+256, AX
 	ADDQ $+256, CX
 	SUBQ $+32, DX
-	JGE loop2
+	JGE loop3
 	ADDQ $+32, DX
+
+skip2:
+	ADDQ CX, AX
 
 skip1:
 	CMPQ DX, $+0
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+8
-	JLT partial4
+	JLT partial5
 	VMOVUPS (AX), Z4
 	VFMADD231PD (CX), Z4, Z0
 	CMPQ DX, $+8
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+16
-	JLT partial5
+	JLT partial6
 	VMOVUPS 64(AX), Z4
 	VFMADD231PD 64(CX), Z4, Z1
 	CMPQ DX, $+16
-	JEQ fold3
+	JEQ fold4
 	CMPQ DX, $+24
-	JLT partial6
+	JLT partial7
 	VMOVUPS 128(AX), Z4
 	VFMADD231PD 128(CX), Z4, Z2
 	CMPQ DX, $+24
-	JEQ fold3
+	JEQ fold4
 	ADDQ $-24, DX
 	MOVL $-1, BX
 	BZHIL DX, BX, BX
@@ -3314,7 +3349,7 @@ skip1:
 	VMOVUPD.Z 192(CX), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-fold3:
+fold4:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z1, Z0, Z0
@@ -3330,7 +3365,7 @@ fold3:
 	VZEROUPPER
 	RET
 
-partial4:
+partial5:
 	MOVL $-1, BX
 	BZHIL DX, BX, BX
 	KMOVW BX, K1
@@ -3352,7 +3387,7 @@ partial4:
 	VZEROUPPER
 	RET
 
-partial5:
+partial6:
 	ADDQ $-8, DX
 	MOVL $-1, BX
 	BZHIL DX, BX, BX
@@ -3375,7 +3410,7 @@ partial5:
 	VZEROUPPER
 	RET
 
-partial6:
+partial7:
 	ADDQ $-16, DX
 	MOVL $-1, BX
 	BZHIL DX, BX, BX
@@ -3533,44 +3568,49 @@ skip3:
 	ADDQ $-32, R8
 	CMPQ R8, $+32
 	JLT skip11
+	SUBQ DI, SI
+	CMPQ R8, $+32
+	JLT skip12
 	ADDQ $-32, R8
 
-loop12:
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+loop13:
+	VMOVUPS (DI)(SI*1), Z4
+	VMOVUPS 64(DI)(SI*1), Z5
+	VMOVUPS 128(DI)(SI*1), Z6
+	VMOVUPS 192(DI)(SI*1), Z7
 	VFMADD231PD (DI), Z4, Z0
 	VFMADD231PD 64(DI), Z5, Z1
 	VFMADD231PD 128(DI), Z6, Z2
 	VFMADD231PD 192(DI), Z7, Z3
-	ADDQ $+256, SI
 	ADDQ $+256, DI
 	SUBQ $+32, R8
-	JGE loop12
+	JGE loop13
 	ADDQ $+32, R8
+
+skip12:
+	ADDQ DI, SI
 
 skip11:
 	CMPQ R8, $+0
-	JEQ fold13
+	JEQ fold14
 	CMPQ R8, $+8
-	JLT partial14
+	JLT partial15
 	VMOVUPS (SI), Z4
 	VFMADD231PD (DI), Z4, Z0
 	CMPQ R8, $+8
-	JEQ fold13
+	JEQ fold14
 	CMPQ R8, $+16
-	JLT partial15
+	JLT partial16
 	VMOVUPS 64(SI), Z4
 	VFMADD231PD 64(DI), Z4, Z1
 	CMPQ R8, $+16
-	JEQ fold13
+	JEQ fold14
 	CMPQ R8, $+24
-	JLT partial16
+	JLT partial17
 	VMOVUPS 128(SI), Z4
 	VFMADD231PD 128(DI), Z4, Z2
 	CMPQ R8, $+24
-	JEQ fold13
+	JEQ fold14
 	ADDQ $-24, R8
 	MOVL $-1, R9
 	BZHIL R8, R9, R9
@@ -3579,7 +3619,7 @@ skip11:
 	VMOVUPD.Z 192(DI), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-fold13:
+fold14:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z1, Z0, Z0
@@ -3594,7 +3634,7 @@ fold13:
 	VMOVSD X0, (AX)
 	JMP next2
 
-partial14:
+partial15:
 	MOVL $-1, R9
 	BZHIL R8, R9, R9
 	KMOVW R9, K1
@@ -3615,7 +3655,7 @@ partial14:
 	VMOVSD X0, (AX)
 	JMP next2
 
-partial15:
+partial16:
 	ADDQ $-8, R8
 	MOVL $-1, R9
 	BZHIL R8, R9, R9
@@ -3637,7 +3677,7 @@ partial15:
 	VMOVSD X0, (AX)
 	JMP next2
 
-partial16:
+partial17:
 	ADDQ $-16, R8
 	MOVL $-1, R9
 	BZHIL R8, R9, R9

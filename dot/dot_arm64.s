@@ -672,9 +672,11 @@ TEXT ·longNEONFloat32(SB), $128-28
 	SUB $64, R2
 	CMP $64, R2
 	BLT skip1
+	CMP $64, R2
+	BLT skip2
 	SUB $64, R2
 
-loop2:
+loop3:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F18
@@ -723,120 +725,122 @@ loop2:
 	VFMLA V18.S4, V0.S4, V16.S4
 	FMOVQ 240(R1), F0
 	VFMLA V19.S4, V0.S4, V17.S4
-	ADD $256, R0
 	ADD $256, R1
+	ADD $256, R0
 	SUBS $64, R2
-	BGE loop2
+	BGE loop3
 	ADD $64, R2
+
+skip2:
 
 skip1:
 	CMP $0, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $4, R2
-	BLT partial4
+	BLT partial5
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	VFMLA V0.S4, V1.S4, V2.S4
 	CMP $4, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $8, R2
-	BLT partial5
+	BLT partial6
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
 	VFMLA V0.S4, V1.S4, V3.S4
 	CMP $8, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $12, R2
-	BLT partial6
+	BLT partial7
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
 	VFMLA V0.S4, V1.S4, V4.S4
 	CMP $12, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $16, R2
-	BLT partial7
+	BLT partial8
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
 	VFMLA V0.S4, V1.S4, V5.S4
 	CMP $16, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $20, R2
-	BLT partial8
+	BLT partial9
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
 	VFMLA V0.S4, V1.S4, V6.S4
 	CMP $20, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $24, R2
-	BLT partial9
+	BLT partial10
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
 	VFMLA V0.S4, V1.S4, V7.S4
 	CMP $24, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $28, R2
-	BLT partial10
+	BLT partial11
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
 	VFMLA V0.S4, V1.S4, V8.S4
 	CMP $28, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $32, R2
-	BLT partial11
+	BLT partial12
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
 	VFMLA V0.S4, V1.S4, V9.S4
 	CMP $32, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $36, R2
-	BLT partial12
+	BLT partial13
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
 	VFMLA V0.S4, V1.S4, V10.S4
 	CMP $36, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $40, R2
-	BLT partial13
+	BLT partial14
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
 	VFMLA V0.S4, V1.S4, V11.S4
 	CMP $40, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $44, R2
-	BLT partial14
+	BLT partial15
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
 	VFMLA V0.S4, V1.S4, V12.S4
 	CMP $44, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $48, R2
-	BLT partial15
+	BLT partial16
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
 	VFMLA V0.S4, V1.S4, V13.S4
 	CMP $48, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $52, R2
-	BLT partial16
+	BLT partial17
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
 	VFMLA V0.S4, V1.S4, V14.S4
 	CMP $52, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $56, R2
-	BLT partial17
+	BLT partial18
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
 	VFMLA V0.S4, V1.S4, V15.S4
 	CMP $56, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $60, R2
-	BLT partial18
+	BLT partial19
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
 	VFMLA V0.S4, V1.S4, V16.S4
 	CMP $60, R2
-	BEQ fold3
+	BEQ fold4
 	SUB $60, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -853,7 +857,7 @@ skip1:
 	VTBL V18.B16, [V1.B16], V1.B16
 	VFMLA V1.S4, V0.S4, V17.S4
 
-fold3:
+fold4:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -878,7 +882,7 @@ fold3:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial4:
+partial5:
 	LSL $2, R2, R3
 	ADD R3, R0, R4
 	FMOVQ -16(R4), F0
@@ -917,7 +921,7 @@ partial4:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial5:
+partial6:
 	SUB $4, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -957,7 +961,7 @@ partial5:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial6:
+partial7:
 	SUB $8, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -997,7 +1001,7 @@ partial6:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial7:
+partial8:
 	SUB $12, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1037,7 +1041,7 @@ partial7:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial8:
+partial9:
 	SUB $16, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1077,7 +1081,7 @@ partial8:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial9:
+partial10:
 	SUB $20, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1117,7 +1121,7 @@ partial9:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial10:
+partial11:
 	SUB $24, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1157,7 +1161,7 @@ partial10:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial11:
+partial12:
 	SUB $28, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1197,7 +1201,7 @@ partial11:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial12:
+partial13:
 	SUB $32, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1237,7 +1241,7 @@ partial12:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial13:
+partial14:
 	SUB $36, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1277,7 +1281,7 @@ partial13:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial14:
+partial15:
 	SUB $40, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1317,7 +1321,7 @@ partial14:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial15:
+partial16:
 	SUB $44, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1357,7 +1361,7 @@ partial15:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial16:
+partial17:
 	SUB $48, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1397,7 +1401,7 @@ partial16:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial17:
+partial18:
 	SUB $52, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1437,7 +1441,7 @@ partial17:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial18:
+partial19:
 	SUB $56, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R2
@@ -2151,9 +2155,11 @@ skip3:
 	SUB $64, R6
 	CMP $64, R6
 	BLT skip35
+	CMP $64, R6
+	BLT skip36
 	SUB $64, R6
 
-loop36:
+loop37:
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F1
 	FMOVQ 32(R4), F18
@@ -2202,120 +2208,122 @@ loop36:
 	VFMLA V18.S4, V0.S4, V16.S4
 	FMOVQ 240(R5), F0
 	VFMLA V19.S4, V0.S4, V17.S4
-	ADD $256, R4
 	ADD $256, R5
+	ADD $256, R4
 	SUBS $64, R6
-	BGE loop36
+	BGE loop37
 	ADD $64, R6
+
+skip36:
 
 skip35:
 	CMP $0, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $4, R6
-	BLT partial38
+	BLT partial39
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
 	VFMLA V0.S4, V1.S4, V2.S4
 	CMP $4, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $8, R6
-	BLT partial39
+	BLT partial40
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
 	VFMLA V0.S4, V1.S4, V3.S4
 	CMP $8, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $12, R6
-	BLT partial40
+	BLT partial41
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
 	VFMLA V0.S4, V1.S4, V4.S4
 	CMP $12, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $16, R6
-	BLT partial41
+	BLT partial42
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
 	VFMLA V0.S4, V1.S4, V5.S4
 	CMP $16, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $20, R6
-	BLT partial42
+	BLT partial43
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
 	VFMLA V0.S4, V1.S4, V6.S4
 	CMP $20, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $24, R6
-	BLT partial43
+	BLT partial44
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
 	VFMLA V0.S4, V1.S4, V7.S4
 	CMP $24, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $28, R6
-	BLT partial44
+	BLT partial45
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
 	VFMLA V0.S4, V1.S4, V8.S4
 	CMP $28, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $32, R6
-	BLT partial45
+	BLT partial46
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
 	VFMLA V0.S4, V1.S4, V9.S4
 	CMP $32, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $36, R6
-	BLT partial46
+	BLT partial47
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
 	VFMLA V0.S4, V1.S4, V10.S4
 	CMP $36, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $40, R6
-	BLT partial47
+	BLT partial48
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
 	VFMLA V0.S4, V1.S4, V11.S4
 	CMP $40, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $44, R6
-	BLT partial48
+	BLT partial49
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
 	VFMLA V0.S4, V1.S4, V12.S4
 	CMP $44, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $48, R6
-	BLT partial49
+	BLT partial50
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
 	VFMLA V0.S4, V1.S4, V13.S4
 	CMP $48, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $52, R6
-	BLT partial50
+	BLT partial51
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
 	VFMLA V0.S4, V1.S4, V14.S4
 	CMP $52, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $56, R6
-	BLT partial51
+	BLT partial52
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
 	VFMLA V0.S4, V1.S4, V15.S4
 	CMP $56, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $60, R6
-	BLT partial52
+	BLT partial53
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
 	VFMLA V0.S4, V1.S4, V16.S4
 	CMP $60, R6
-	BEQ fold37
+	BEQ fold38
 	SUB $60, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2332,7 +2340,7 @@ skip35:
 	VTBL V18.B16, [V1.B16], V1.B16
 	VFMLA V1.S4, V0.S4, V17.S4
 
-fold37:
+fold38:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2357,7 +2365,7 @@ fold37:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial38:
+partial39:
 	LSL $2, R6, R7
 	ADD R7, R4, R8
 	FMOVQ -16(R8), F0
@@ -2396,7 +2404,7 @@ partial38:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial39:
+partial40:
 	SUB $4, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2436,7 +2444,7 @@ partial39:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial40:
+partial41:
 	SUB $8, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2476,7 +2484,7 @@ partial40:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial41:
+partial42:
 	SUB $12, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2516,7 +2524,7 @@ partial41:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial42:
+partial43:
 	SUB $16, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2556,7 +2564,7 @@ partial42:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial43:
+partial44:
 	SUB $20, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2596,7 +2604,7 @@ partial43:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial44:
+partial45:
 	SUB $24, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2636,7 +2644,7 @@ partial44:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial45:
+partial46:
 	SUB $28, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2676,7 +2684,7 @@ partial45:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial46:
+partial47:
 	SUB $32, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2716,7 +2724,7 @@ partial46:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial47:
+partial48:
 	SUB $36, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2756,7 +2764,7 @@ partial47:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial48:
+partial49:
 	SUB $40, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2796,7 +2804,7 @@ partial48:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial49:
+partial50:
 	SUB $44, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2836,7 +2844,7 @@ partial49:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial50:
+partial51:
 	SUB $48, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2876,7 +2884,7 @@ partial50:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial51:
+partial52:
 	SUB $52, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2916,7 +2924,7 @@ partial51:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial52:
+partial53:
 	SUB $56, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R6
@@ -3589,9 +3597,11 @@ TEXT ·longNEONFloat64(SB), $128-32
 	SUB $32, R2
 	CMP $32, R2
 	BLT skip1
+	CMP $32, R2
+	BLT skip2
 	SUB $32, R2
 
-loop2:
+loop3:
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F18
@@ -3640,120 +3650,122 @@ loop2:
 	VFMLA V18.D2, V0.D2, V16.D2
 	FMOVQ 240(R1), F0
 	VFMLA V19.D2, V0.D2, V17.D2
-	ADD $256, R0
 	ADD $256, R1
+	ADD $256, R0
 	SUBS $32, R2
-	BGE loop2
+	BGE loop3
 	ADD $32, R2
+
+skip2:
 
 skip1:
 	CMP $0, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $2, R2
-	BLT partial4
+	BLT partial5
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	VFMLA V0.D2, V1.D2, V2.D2
 	CMP $2, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $4, R2
-	BLT partial5
+	BLT partial6
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
 	VFMLA V0.D2, V1.D2, V3.D2
 	CMP $4, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $6, R2
-	BLT partial6
+	BLT partial7
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
 	VFMLA V0.D2, V1.D2, V4.D2
 	CMP $6, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $8, R2
-	BLT partial7
+	BLT partial8
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
 	VFMLA V0.D2, V1.D2, V5.D2
 	CMP $8, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $10, R2
-	BLT partial8
+	BLT partial9
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
 	VFMLA V0.D2, V1.D2, V6.D2
 	CMP $10, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $12, R2
-	BLT partial9
+	BLT partial10
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
 	VFMLA V0.D2, V1.D2, V7.D2
 	CMP $12, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $14, R2
-	BLT partial10
+	BLT partial11
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
 	VFMLA V0.D2, V1.D2, V8.D2
 	CMP $14, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $16, R2
-	BLT partial11
+	BLT partial12
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
 	VFMLA V0.D2, V1.D2, V9.D2
 	CMP $16, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $18, R2
-	BLT partial12
+	BLT partial13
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
 	VFMLA V0.D2, V1.D2, V10.D2
 	CMP $18, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $20, R2
-	BLT partial13
+	BLT partial14
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
 	VFMLA V0.D2, V1.D2, V11.D2
 	CMP $20, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $22, R2
-	BLT partial14
+	BLT partial15
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
 	VFMLA V0.D2, V1.D2, V12.D2
 	CMP $22, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $24, R2
-	BLT partial15
+	BLT partial16
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
 	VFMLA V0.D2, V1.D2, V13.D2
 	CMP $24, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $26, R2
-	BLT partial16
+	BLT partial17
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
 	VFMLA V0.D2, V1.D2, V14.D2
 	CMP $26, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $28, R2
-	BLT partial17
+	BLT partial18
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
 	VFMLA V0.D2, V1.D2, V15.D2
 	CMP $28, R2
-	BEQ fold3
+	BEQ fold4
 	CMP $30, R2
-	BLT partial18
+	BLT partial19
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
 	VFMLA V0.D2, V1.D2, V16.D2
 	CMP $30, R2
-	BEQ fold3
+	BEQ fold4
 	SUB $30, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3770,7 +3782,7 @@ skip1:
 	VTBL V18.B16, [V1.B16], V1.B16
 	VFMLA V1.D2, V0.D2, V17.D2
 
-fold3:
+fold4:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -3793,7 +3805,7 @@ fold3:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial4:
+partial5:
 	LSL $3, R2, R3
 	ADD R3, R0, R4
 	FMOVQ -16(R4), F0
@@ -3830,7 +3842,7 @@ partial4:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial5:
+partial6:
 	SUB $2, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3868,7 +3880,7 @@ partial5:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial6:
+partial7:
 	SUB $4, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3906,7 +3918,7 @@ partial6:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial7:
+partial8:
 	SUB $6, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3944,7 +3956,7 @@ partial7:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial8:
+partial9:
 	SUB $8, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3982,7 +3994,7 @@ partial8:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial9:
+partial10:
 	SUB $10, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4020,7 +4032,7 @@ partial9:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial10:
+partial11:
 	SUB $12, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4058,7 +4070,7 @@ partial10:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial11:
+partial12:
 	SUB $14, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4096,7 +4108,7 @@ partial11:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial12:
+partial13:
 	SUB $16, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4134,7 +4146,7 @@ partial12:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial13:
+partial14:
 	SUB $18, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4172,7 +4184,7 @@ partial13:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial14:
+partial15:
 	SUB $20, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4210,7 +4222,7 @@ partial14:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial15:
+partial16:
 	SUB $22, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4248,7 +4260,7 @@ partial15:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial16:
+partial17:
 	SUB $24, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4286,7 +4298,7 @@ partial16:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial17:
+partial18:
 	SUB $26, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4324,7 +4336,7 @@ partial17:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial18:
+partial19:
 	SUB $28, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R2
@@ -4994,9 +5006,11 @@ skip3:
 	SUB $32, R6
 	CMP $32, R6
 	BLT skip35
+	CMP $32, R6
+	BLT skip36
 	SUB $32, R6
 
-loop36:
+loop37:
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F1
 	FMOVQ 32(R4), F18
@@ -5045,120 +5059,122 @@ loop36:
 	VFMLA V18.D2, V0.D2, V16.D2
 	FMOVQ 240(R5), F0
 	VFMLA V19.D2, V0.D2, V17.D2
-	ADD $256, R4
 	ADD $256, R5
+	ADD $256, R4
 	SUBS $32, R6
-	BGE loop36
+	BGE loop37
 	ADD $32, R6
+
+skip36:
 
 skip35:
 	CMP $0, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $2, R6
-	BLT partial38
+	BLT partial39
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
 	VFMLA V0.D2, V1.D2, V2.D2
 	CMP $2, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $4, R6
-	BLT partial39
+	BLT partial40
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
 	VFMLA V0.D2, V1.D2, V3.D2
 	CMP $4, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $6, R6
-	BLT partial40
+	BLT partial41
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
 	VFMLA V0.D2, V1.D2, V4.D2
 	CMP $6, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $8, R6
-	BLT partial41
+	BLT partial42
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
 	VFMLA V0.D2, V1.D2, V5.D2
 	CMP $8, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $10, R6
-	BLT partial42
+	BLT partial43
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
 	VFMLA V0.D2, V1.D2, V6.D2
 	CMP $10, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $12, R6
-	BLT partial43
+	BLT partial44
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
 	VFMLA V0.D2, V1.D2, V7.D2
 	CMP $12, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $14, R6
-	BLT partial44
+	BLT partial45
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
 	VFMLA V0.D2, V1.D2, V8.D2
 	CMP $14, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $16, R6
-	BLT partial45
+	BLT partial46
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
 	VFMLA V0.D2, V1.D2, V9.D2
 	CMP $16, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $18, R6
-	BLT partial46
+	BLT partial47
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
 	VFMLA V0.D2, V1.D2, V10.D2
 	CMP $18, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $20, R6
-	BLT partial47
+	BLT partial48
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
 	VFMLA V0.D2, V1.D2, V11.D2
 	CMP $20, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $22, R6
-	BLT partial48
+	BLT partial49
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
 	VFMLA V0.D2, V1.D2, V12.D2
 	CMP $22, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $24, R6
-	BLT partial49
+	BLT partial50
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
 	VFMLA V0.D2, V1.D2, V13.D2
 	CMP $24, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $26, R6
-	BLT partial50
+	BLT partial51
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
 	VFMLA V0.D2, V1.D2, V14.D2
 	CMP $26, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $28, R6
-	BLT partial51
+	BLT partial52
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
 	VFMLA V0.D2, V1.D2, V15.D2
 	CMP $28, R6
-	BEQ fold37
+	BEQ fold38
 	CMP $30, R6
-	BLT partial52
+	BLT partial53
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
 	VFMLA V0.D2, V1.D2, V16.D2
 	CMP $30, R6
-	BEQ fold37
+	BEQ fold38
 	SUB $30, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5175,7 +5191,7 @@ skip35:
 	VTBL V18.B16, [V1.B16], V1.B16
 	VFMLA V1.D2, V0.D2, V17.D2
 
-fold37:
+fold38:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5198,7 +5214,7 @@ fold37:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial38:
+partial39:
 	LSL $3, R6, R7
 	ADD R7, R4, R8
 	FMOVQ -16(R8), F0
@@ -5235,7 +5251,7 @@ partial38:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial39:
+partial40:
 	SUB $2, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5273,7 +5289,7 @@ partial39:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial40:
+partial41:
 	SUB $4, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5311,7 +5327,7 @@ partial40:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial41:
+partial42:
 	SUB $6, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5349,7 +5365,7 @@ partial41:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial42:
+partial43:
 	SUB $8, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5387,7 +5403,7 @@ partial42:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial43:
+partial44:
 	SUB $10, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5425,7 +5441,7 @@ partial43:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial44:
+partial45:
 	SUB $12, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5463,7 +5479,7 @@ partial44:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial45:
+partial46:
 	SUB $14, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5501,7 +5517,7 @@ partial45:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial46:
+partial47:
 	SUB $16, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5539,7 +5555,7 @@ partial46:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial47:
+partial48:
 	SUB $18, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5577,7 +5593,7 @@ partial47:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial48:
+partial49:
 	SUB $20, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5615,7 +5631,7 @@ partial48:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial49:
+partial50:
 	SUB $22, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5653,7 +5669,7 @@ partial49:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial50:
+partial51:
 	SUB $24, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5691,7 +5707,7 @@ partial50:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial51:
+partial52:
 	SUB $26, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5729,7 +5745,7 @@ partial51:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial52:
+partial53:
 	SUB $28, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R6

@@ -90,22 +90,13 @@ func (p *product) short() {
 // long takes a round or more.
 func (p *product) long() {
 	round := len(p.sums) * p.Lanes
-	nextRound := func() {
-		p.Advance(p.x, productSumBytes)
-		p.Advance(p.y, productSumBytes)
-	}
 	for slot := range p.sums {
 		p.start(slot)
 	}
-	nextRound()
+	p.Advance(p.x, productSumBytes)
+	p.Advance(p.y, productSumBytes)
 	p.Advance(p.n, -round)
-	p.InSteps(p.n, round, func() {
-		// On Zen 5, four vectors of x and then four of y stream from the L2 cache a tenth faster than one or eight.
-		for slot := 0; slot < len(p.sums); slot += 4 {
-			p.add(slot, slot+1, slot+2, slot+3)
-		}
-		nextRound()
-	})
+	p.Unless(p.n, vector.Less, round, p.wholeRounds)
 	folded := p.NewLabel("fold")
 	for slot, sum := range p.sums {
 		p.JumpIf(p.n, vector.Equal, slot*p.Lanes, folded)
@@ -118,9 +109,28 @@ func (p *product) long() {
 				p.Mark(folded)
 			}
 			p.fold(p.sums)
-		}, func() { p.add(slot) })
+		}, func() { p.add(vector.At(p.x, 0), slot) })
 	}
 	p.emitExits()
+}
+
+// wholeRounds is tuned to stream from the L2 cache of Zen 5. Four vectors of x and then four of y are a tenth
+// faster there than one or eight. Addressing x by its distance from y, where that is possible, gains another 2%.
+func (p *product) wholeRounds() {
+	x, indexed := vector.At(p.x, 0), p.Target().Reach > 1
+	if indexed {
+		p.SubInt(p.x, p.y)
+		defer p.AddInt(p.x, p.y)
+		x = vector.Addr{Base: p.y, Index: p.x, Scale: 1}
+	}
+	p.InSteps(p.n, len(p.sums)*p.Lanes, func() {
+		for slot := 0; slot < len(p.sums); slot += 4 {
+			p.add(x, slot, slot+1, slot+2, slot+3)
+		}
+		if p.Advance(p.y, productSumBytes); !indexed {
+			p.Advance(p.x, productSumBytes)
+		}
+	})
 }
 
 // start sets a sum to the product of two whole vectors, and add adds such products.
@@ -128,10 +138,11 @@ func (p *product) start(slot int) {
 	p.MultiplyFrom(p.sums[slot], vector.At(p.y, slot*p.Bytes), p.Reg(p.Read(vector.At(p.x, slot*p.Bytes))))
 }
 
-func (p *product) add(slots ...int) {
+func (p *product) add(x vector.Addr, slots ...int) {
 	var left []vector.Reg
 	for _, slot := range slots {
-		left = append(left, p.Reg(p.Read(vector.At(p.x, slot*p.Bytes))))
+		x.Offset = slot * p.Bytes
+		left = append(left, p.Reg(p.Read(x)))
 	}
 	for i, slot := range slots {
 		p.AddProductFrom(p.sums[slot], vector.At(p.y, slot*p.Bytes), left[i])

@@ -59,6 +59,7 @@ func pageTables() []pageTable {
 		{marker: "lowest", subject: "Races", avx512: []column{{heading: "AVX-512"}}, avx2: []column{{heading: "AVX2"}}, rows: []pageRow{
 			worst("Small networks, sequences and signals", "workloads|sequences|signals", ".*", ourName, runtime...),
 			worst("Odd shapes and batch sizes", "shapes|batches", ".*", ourName, runtimeName),
+			worst("Operators other than layers", "operators", ".*", fieldsName, runtimeName),
 			worst("Odd shapes, against the fastest Go library", "shapes", ".*", ourName, goPeers...),
 			worst("Int8 against its int8", "quantized|sequences", ".*", int8Name, runtimeInt8Name),
 			worst("A file that it has quantised, run by both", "sequences", ".*", quantizedFileName, runtimeInt8Name),
