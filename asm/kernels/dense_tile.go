@@ -224,7 +224,8 @@ func (s tile) multiply(b *vector.Builder, p vector.Product, sums [][]vector.Reg,
 		for v, sum := range sums[0] {
 			b.AccumulateFrom(p, sum, at.weights(b, p, v, k), f)
 		}
-	case s.rows < s.vectors:
+	// Five rows of AVX2 just fit too, and Zen 5 then keeps its multipliers 2% busier.
+	case s.rows < s.vectors || !s.integer && s.rows*(s.vectors+1)+1 == b.Target().Registers:
 		// An integer product passes through a register. If none is free, the
 		// last row's factor is not held but loaded each time, and the product overwrites it.
 		room := b.Target().Registers - s.rows*s.vectors - 1
