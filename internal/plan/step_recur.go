@@ -23,7 +23,7 @@ type recurrence[T dot.Float] struct {
 	viewed    []feed // from the chunk into the body, without a copy
 
 	initial     value // for each row
-	state, next value // in the body
+	state, next value // in the body; they swap places after each step
 	states      value // for each step
 	stored      graph.StoredStates
 }
@@ -86,10 +86,15 @@ func (p *planner[T]) recur(n *graph.Node, dst value) {
 	r.chunkRows = blockRows[T](p.plan.regions[r.chunk.region].size, p.matrixWords-matrixWords)
 	r.body = p.inNest(func() {
 		r.viewed = p.feed(viewed, p.view)
-		r.state = p.take(n.Type, r.initial.width)
-		p.values[state] = r.state
-		p.addNested(body, []int{next})
-		r.next = p.values[next]
+		r.state, r.next = p.take(n.Type, r.initial.width), p.take(n.Type, r.initial.width)
+		if p.values[state] = r.state; len(body) == 0 {
+			p.stretch(r.next, p.values[next])
+			return
+		}
+		// The last node is next itself.
+		p.addNested(body[:len(body)-1], append([]int{state}, p.Graph.Nodes[next].Operands...))
+		p.domain = p.Graph.Nodes[next].Domain
+		p.compute(next, r.next)
 	})
 	for j, i := range gathered {
 		p.values[i] = r.gathered[j].whole
@@ -152,8 +157,10 @@ func (r *recurrence[T]) dropFinished(w *Worker[T], done int) {
 			kept = append(kept, a)
 		}
 	}
+	states := w.rowsOf(r.state, 0, len(kept))
 	w.active = kept
-	w.cut(r.body.region, len(kept)) // the state was taken first, so its place starts where it did
+	w.cut(r.body.region, len(kept))
+	kernel.CopyLong(w.places[r.state.at], states) // fewer rows move a place down, if at all
 }
 
 // prepareChunk computes what the body reads in its next steps. No row can be at fault in that.
@@ -186,7 +193,7 @@ func (r *recurrence[T]) advance(w *Worker[T], done, inChunk int) bool {
 			kernel.CopyLong(r.ofStep(w, r.states, a, done), w.rowsOf(r.next, i, 1)[r.stored.From:])
 		}
 	}
-	kernel.CopyLong(w.places[r.state.at], w.places[r.next.at])
+	w.places[r.state.at], w.places[r.next.at] = w.places[r.next.at], w.places[r.state.at]
 	return true
 }
 
