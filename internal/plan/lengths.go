@@ -20,35 +20,6 @@ func (c *Call[T]) RowsOf(d graph.Domain, from, to int) (rows int64) {
 	return rows
 }
 
-// A workload is the arithmetic for each row of a domain.
-type workload struct {
-	domain graph.Domain
-	flops  int64
-}
-
-func (p *Plan[T]) addFLOPs(d graph.Domain, flops int64) {
-	if d.IsRow() {
-		p.flops += flops
-		return
-	}
-	for i := range p.workloads {
-		if p.workloads[i].domain == d {
-			p.workloads[i].flops += flops
-			return
-		}
-	}
-	p.workloads = append(p.workloads, workload{d, flops})
-}
-
-// flops returns the arithmetic in the rows from ≤ r < to of a call.
-func (c *Call[T]) flops(from, to int) float64 {
-	total := float64(c.Plan.flops) * float64(to-from)
-	for _, w := range c.Plan.workloads {
-		total += float64(w.flops) * float64(c.RowsOf(w.domain, from, to))
-	}
-	return total
-}
-
 // stepWords returns the scratch that the steps of one row of a call take.
 func (c *Call[T]) stepWords(row int) (words int64) {
 	for _, r := range c.Plan.regions {
@@ -93,9 +64,4 @@ func (p *Program[T]) StepLimit() int {
 		words = max(words, r.size)
 	}
 	return min(graph.MaxSteps, maxWords/2/words)
-}
-
-// WorthSharing is [Plan.WorthSharing] for a call, whose rows may have steps.
-func (c *Call[T]) WorthSharing(rows int) bool {
-	return c.Plan.WorthSharing(rows) || c.Plan.workloads != nil && c.flops(0, rows) >= 2*minSharedFLOPs
 }

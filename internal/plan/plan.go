@@ -47,7 +47,7 @@ type Plan[T dot.Float] struct {
 
 	onceWords, rowWords int   // scratch: in all, and for each row
 	blockRows           int   // rows that go through all the steps together
-	flops               int64 // for each row
+	flops               int64 // the [cost] of each row
 	weightUses          int64 // about how often a row multiplies each weight: once, or for each of its tokens
 	sharedFLOPs         int64 // the most in one step that threads can split by outputs
 

@@ -104,7 +104,7 @@ func (p *planner[T]) addNode(i int, outputs map[int]value) {
 	n := &p.Graph.Nodes[i]
 	if p.inOnce, p.domain = p.sameRows[i], n.Domain; !p.inOnce || !n.Domain.IsRow() {
 		for _, node := range append(p.body(n.Operands), i) {
-			p.plan.addFLOPs(workDomain(p.Graph, node), flops(p.Graph, &p.Graph.Nodes[node]))
+			p.plan.addFLOPs(workDomain(p.Graph, node), cost(p.Graph, &p.Graph.Nodes[node]))
 		}
 	}
 	if p.inlined[i] {
