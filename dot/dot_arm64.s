@@ -736,153 +736,14 @@ skip2:
 skip1:
 	CMP $0, R2
 	BEQ fold4
-	CMP $4, R2
-	BLT partial5
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	VFMLA V0.S4, V1.S4, V2.S4
-	CMP $4, R2
-	BEQ fold4
-	CMP $8, R2
-	BLT partial6
-	FMOVQ 16(R0), F0
-	FMOVQ 16(R1), F1
-	VFMLA V0.S4, V1.S4, V3.S4
-	CMP $8, R2
-	BEQ fold4
-	CMP $12, R2
-	BLT partial7
-	FMOVQ 32(R0), F0
-	FMOVQ 32(R1), F1
-	VFMLA V0.S4, V1.S4, V4.S4
-	CMP $12, R2
-	BEQ fold4
-	CMP $16, R2
-	BLT partial8
-	FMOVQ 48(R0), F0
-	FMOVQ 48(R1), F1
-	VFMLA V0.S4, V1.S4, V5.S4
-	CMP $16, R2
-	BEQ fold4
-	CMP $20, R2
-	BLT partial9
-	FMOVQ 64(R0), F0
-	FMOVQ 64(R1), F1
-	VFMLA V0.S4, V1.S4, V6.S4
-	CMP $20, R2
-	BEQ fold4
-	CMP $24, R2
-	BLT partial10
-	FMOVQ 80(R0), F0
-	FMOVQ 80(R1), F1
-	VFMLA V0.S4, V1.S4, V7.S4
-	CMP $24, R2
-	BEQ fold4
-	CMP $28, R2
-	BLT partial11
-	FMOVQ 96(R0), F0
-	FMOVQ 96(R1), F1
-	VFMLA V0.S4, V1.S4, V8.S4
-	CMP $28, R2
-	BEQ fold4
 	CMP $32, R2
-	BLT partial12
-	FMOVQ 112(R0), F0
-	FMOVQ 112(R1), F1
-	VFMLA V0.S4, V1.S4, V9.S4
-	CMP $32, R2
-	BEQ fold4
-	CMP $36, R2
-	BLT partial13
-	FMOVQ 128(R0), F0
-	FMOVQ 128(R1), F1
-	VFMLA V0.S4, V1.S4, V10.S4
-	CMP $36, R2
-	BEQ fold4
-	CMP $40, R2
-	BLT partial14
-	FMOVQ 144(R0), F0
-	FMOVQ 144(R1), F1
-	VFMLA V0.S4, V1.S4, V11.S4
-	CMP $40, R2
-	BEQ fold4
-	CMP $44, R2
-	BLT partial15
-	FMOVQ 160(R0), F0
-	FMOVQ 160(R1), F1
-	VFMLA V0.S4, V1.S4, V12.S4
-	CMP $44, R2
-	BEQ fold4
-	CMP $48, R2
-	BLT partial16
-	FMOVQ 176(R0), F0
-	FMOVQ 176(R1), F1
-	VFMLA V0.S4, V1.S4, V13.S4
-	CMP $48, R2
-	BEQ fold4
-	CMP $52, R2
-	BLT partial17
-	FMOVQ 192(R0), F0
-	FMOVQ 192(R1), F1
-	VFMLA V0.S4, V1.S4, V14.S4
-	CMP $52, R2
-	BEQ fold4
-	CMP $56, R2
-	BLT partial18
-	FMOVQ 208(R0), F0
-	FMOVQ 208(R1), F1
-	VFMLA V0.S4, V1.S4, V15.S4
-	CMP $56, R2
-	BEQ fold4
-	CMP $60, R2
-	BLT partial19
-	FMOVQ 224(R0), F0
-	FMOVQ 224(R1), F1
-	VFMLA V0.S4, V1.S4, V16.S4
-	CMP $60, R2
-	BEQ fold4
-	SUB $60, R2
-	LSL $2, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 224(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 224(R4), F1
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F18
-	VTBL V18.B16, [V0.B16], V0.B16
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F18
-	VTBL V18.B16, [V1.B16], V1.B16
-	VFMLA V1.S4, V0.S4, V17.S4
-
-fold4:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, sum+24(FP)
-	RET
-
-partial5:
+	BGE skip5
+	CMP $16, R2
+	BGE skip6
+	CMP $8, R2
+	BGE skip7
+	CMP $4, R2
+	BGE skip8
 	LSL $2, R2, R3
 	ADD R3, R0, R4
 	FMOVQ -16(R4), F0
@@ -921,7 +782,12 @@ partial5:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial6:
+skip8:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+	CMP $4, R2
+	BEQ fold4
 	SUB $4, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -961,7 +827,17 @@ partial6:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial7:
+skip7:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	VFMLA V0.S4, V1.S4, V3.S4
+	CMP $12, R2
+	BGE skip9
+	CMP $8, R2
+	BEQ fold4
 	SUB $8, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1001,7 +877,12 @@ partial7:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial8:
+skip9:
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	VFMLA V0.S4, V1.S4, V4.S4
+	CMP $12, R2
+	BEQ fold4
 	SUB $12, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1041,7 +922,25 @@ partial8:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial9:
+skip6:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	VFMLA V0.S4, V1.S4, V3.S4
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	VFMLA V0.S4, V1.S4, V4.S4
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	VFMLA V0.S4, V1.S4, V5.S4
+	CMP $24, R2
+	BGE skip10
+	CMP $20, R2
+	BGE skip11
+	CMP $16, R2
+	BEQ fold4
 	SUB $16, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1081,7 +980,12 @@ partial9:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial10:
+skip11:
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	VFMLA V0.S4, V1.S4, V6.S4
+	CMP $20, R2
+	BEQ fold4
 	SUB $20, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1121,7 +1025,17 @@ partial10:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial11:
+skip10:
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	VFMLA V0.S4, V1.S4, V6.S4
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	VFMLA V0.S4, V1.S4, V7.S4
+	CMP $28, R2
+	BGE skip12
+	CMP $24, R2
+	BEQ fold4
 	SUB $24, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1161,7 +1075,12 @@ partial11:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial12:
+skip12:
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	VFMLA V0.S4, V1.S4, V8.S4
+	CMP $28, R2
+	BEQ fold4
 	SUB $28, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1201,7 +1120,39 @@ partial12:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial13:
+skip5:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	VFMLA V0.S4, V1.S4, V3.S4
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	VFMLA V0.S4, V1.S4, V4.S4
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	VFMLA V0.S4, V1.S4, V5.S4
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	VFMLA V0.S4, V1.S4, V6.S4
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	VFMLA V0.S4, V1.S4, V7.S4
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	VFMLA V0.S4, V1.S4, V8.S4
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	VFMLA V0.S4, V1.S4, V9.S4
+	CMP $48, R2
+	BGE skip13
+	CMP $40, R2
+	BGE skip14
+	CMP $36, R2
+	BGE skip15
+	CMP $32, R2
+	BEQ fold4
 	SUB $32, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1241,7 +1192,12 @@ partial13:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial14:
+skip15:
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	VFMLA V0.S4, V1.S4, V10.S4
+	CMP $36, R2
+	BEQ fold4
 	SUB $36, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1281,7 +1237,17 @@ partial14:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial15:
+skip14:
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	VFMLA V0.S4, V1.S4, V10.S4
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	VFMLA V0.S4, V1.S4, V11.S4
+	CMP $44, R2
+	BGE skip16
+	CMP $40, R2
+	BEQ fold4
 	SUB $40, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1321,7 +1287,12 @@ partial15:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial16:
+skip16:
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	VFMLA V0.S4, V1.S4, V12.S4
+	CMP $44, R2
+	BEQ fold4
 	SUB $44, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1361,7 +1332,25 @@ partial16:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial17:
+skip13:
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	VFMLA V0.S4, V1.S4, V10.S4
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	VFMLA V0.S4, V1.S4, V11.S4
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	VFMLA V0.S4, V1.S4, V12.S4
+	FMOVQ 176(R0), F0
+	FMOVQ 176(R1), F1
+	VFMLA V0.S4, V1.S4, V13.S4
+	CMP $56, R2
+	BGE skip17
+	CMP $52, R2
+	BGE skip18
+	CMP $48, R2
+	BEQ fold4
 	SUB $48, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1401,7 +1390,12 @@ partial17:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial18:
+skip18:
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	VFMLA V0.S4, V1.S4, V14.S4
+	CMP $52, R2
+	BEQ fold4
 	SUB $52, R2
 	LSL $2, R2, R3
 	ADD R3, R0, R4
@@ -1441,13 +1435,68 @@ partial18:
 	FMOVS F1, sum+24(FP)
 	RET
 
-partial19:
+skip17:
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	VFMLA V0.S4, V1.S4, V14.S4
+	FMOVQ 208(R0), F0
+	FMOVQ 208(R1), F1
+	VFMLA V0.S4, V1.S4, V15.S4
+	CMP $60, R2
+	BGE skip19
+	CMP $56, R2
+	BEQ fold4
 	SUB $56, R2
 	LSL $2, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 208(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 208(R4), F1
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V16.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+skip19:
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R1), F1
+	VFMLA V0.S4, V1.S4, V16.S4
+	CMP $60, R2
+	BEQ fold4
+	SUB $60, R2
+	LSL $2, R2, R3
 	ADD R3, R0, R2
-	FMOVQ 208(R2), F0
+	FMOVQ 224(R2), F0
 	ADD R3, R1, R0
-	FMOVQ 208(R0), F1
+	FMOVQ 224(R0), F1
 	MOVD $byteIndices<>(SB), R0
 	SUB R3, R0
 	FMOVQ 16(R0), F18
@@ -1456,7 +1505,9 @@ partial19:
 	SUB R3, R0
 	FMOVQ 16(R0), F18
 	VTBL V18.B16, [V1.B16], V1.B16
-	VFMLA V1.S4, V0.S4, V16.S4
+	VFMLA V1.S4, V0.S4, V17.S4
+
+fold4:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2219,153 +2270,14 @@ skip36:
 skip35:
 	CMP $0, R6
 	BEQ fold38
-	CMP $4, R6
-	BLT partial39
-	FMOVQ 0(R4), F0
-	FMOVQ 0(R5), F1
-	VFMLA V0.S4, V1.S4, V2.S4
-	CMP $4, R6
-	BEQ fold38
-	CMP $8, R6
-	BLT partial40
-	FMOVQ 16(R4), F0
-	FMOVQ 16(R5), F1
-	VFMLA V0.S4, V1.S4, V3.S4
-	CMP $8, R6
-	BEQ fold38
-	CMP $12, R6
-	BLT partial41
-	FMOVQ 32(R4), F0
-	FMOVQ 32(R5), F1
-	VFMLA V0.S4, V1.S4, V4.S4
-	CMP $12, R6
-	BEQ fold38
-	CMP $16, R6
-	BLT partial42
-	FMOVQ 48(R4), F0
-	FMOVQ 48(R5), F1
-	VFMLA V0.S4, V1.S4, V5.S4
-	CMP $16, R6
-	BEQ fold38
-	CMP $20, R6
-	BLT partial43
-	FMOVQ 64(R4), F0
-	FMOVQ 64(R5), F1
-	VFMLA V0.S4, V1.S4, V6.S4
-	CMP $20, R6
-	BEQ fold38
-	CMP $24, R6
-	BLT partial44
-	FMOVQ 80(R4), F0
-	FMOVQ 80(R5), F1
-	VFMLA V0.S4, V1.S4, V7.S4
-	CMP $24, R6
-	BEQ fold38
-	CMP $28, R6
-	BLT partial45
-	FMOVQ 96(R4), F0
-	FMOVQ 96(R5), F1
-	VFMLA V0.S4, V1.S4, V8.S4
-	CMP $28, R6
-	BEQ fold38
 	CMP $32, R6
-	BLT partial46
-	FMOVQ 112(R4), F0
-	FMOVQ 112(R5), F1
-	VFMLA V0.S4, V1.S4, V9.S4
-	CMP $32, R6
-	BEQ fold38
-	CMP $36, R6
-	BLT partial47
-	FMOVQ 128(R4), F0
-	FMOVQ 128(R5), F1
-	VFMLA V0.S4, V1.S4, V10.S4
-	CMP $36, R6
-	BEQ fold38
-	CMP $40, R6
-	BLT partial48
-	FMOVQ 144(R4), F0
-	FMOVQ 144(R5), F1
-	VFMLA V0.S4, V1.S4, V11.S4
-	CMP $40, R6
-	BEQ fold38
-	CMP $44, R6
-	BLT partial49
-	FMOVQ 160(R4), F0
-	FMOVQ 160(R5), F1
-	VFMLA V0.S4, V1.S4, V12.S4
-	CMP $44, R6
-	BEQ fold38
-	CMP $48, R6
-	BLT partial50
-	FMOVQ 176(R4), F0
-	FMOVQ 176(R5), F1
-	VFMLA V0.S4, V1.S4, V13.S4
-	CMP $48, R6
-	BEQ fold38
-	CMP $52, R6
-	BLT partial51
-	FMOVQ 192(R4), F0
-	FMOVQ 192(R5), F1
-	VFMLA V0.S4, V1.S4, V14.S4
-	CMP $52, R6
-	BEQ fold38
-	CMP $56, R6
-	BLT partial52
-	FMOVQ 208(R4), F0
-	FMOVQ 208(R5), F1
-	VFMLA V0.S4, V1.S4, V15.S4
-	CMP $56, R6
-	BEQ fold38
-	CMP $60, R6
-	BLT partial53
-	FMOVQ 224(R4), F0
-	FMOVQ 224(R5), F1
-	VFMLA V0.S4, V1.S4, V16.S4
-	CMP $60, R6
-	BEQ fold38
-	SUB $60, R6
-	LSL $2, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 224(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 224(R8), F1
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F18
-	VTBL V18.B16, [V0.B16], V0.B16
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F18
-	VTBL V18.B16, [V1.B16], V1.B16
-	VFMLA V1.S4, V0.S4, V17.S4
-
-fold38:
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VREV64 V1.S4, V0.S4
-	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
-	FMOVS F1, 0(R0)
-	B next2
-
-partial39:
+	BGE skip39
+	CMP $16, R6
+	BGE skip40
+	CMP $8, R6
+	BGE skip41
+	CMP $4, R6
+	BGE skip42
 	LSL $2, R6, R7
 	ADD R7, R4, R8
 	FMOVQ -16(R8), F0
@@ -2404,7 +2316,12 @@ partial39:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial40:
+skip42:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+	CMP $4, R6
+	BEQ fold38
 	SUB $4, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2444,7 +2361,17 @@ partial40:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial41:
+skip41:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	VFMLA V0.S4, V1.S4, V3.S4
+	CMP $12, R6
+	BGE skip43
+	CMP $8, R6
+	BEQ fold38
 	SUB $8, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2484,7 +2411,12 @@ partial41:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial42:
+skip43:
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	VFMLA V0.S4, V1.S4, V4.S4
+	CMP $12, R6
+	BEQ fold38
 	SUB $12, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2524,7 +2456,25 @@ partial42:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial43:
+skip40:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	VFMLA V0.S4, V1.S4, V3.S4
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	VFMLA V0.S4, V1.S4, V4.S4
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	VFMLA V0.S4, V1.S4, V5.S4
+	CMP $24, R6
+	BGE skip44
+	CMP $20, R6
+	BGE skip45
+	CMP $16, R6
+	BEQ fold38
 	SUB $16, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2564,7 +2514,12 @@ partial43:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial44:
+skip45:
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	VFMLA V0.S4, V1.S4, V6.S4
+	CMP $20, R6
+	BEQ fold38
 	SUB $20, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2604,7 +2559,17 @@ partial44:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial45:
+skip44:
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	VFMLA V0.S4, V1.S4, V6.S4
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	VFMLA V0.S4, V1.S4, V7.S4
+	CMP $28, R6
+	BGE skip46
+	CMP $24, R6
+	BEQ fold38
 	SUB $24, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2644,7 +2609,12 @@ partial45:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial46:
+skip46:
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	VFMLA V0.S4, V1.S4, V8.S4
+	CMP $28, R6
+	BEQ fold38
 	SUB $28, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2684,7 +2654,39 @@ partial46:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial47:
+skip39:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	VFMLA V0.S4, V1.S4, V3.S4
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	VFMLA V0.S4, V1.S4, V4.S4
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	VFMLA V0.S4, V1.S4, V5.S4
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	VFMLA V0.S4, V1.S4, V6.S4
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	VFMLA V0.S4, V1.S4, V7.S4
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	VFMLA V0.S4, V1.S4, V8.S4
+	FMOVQ 112(R4), F0
+	FMOVQ 112(R5), F1
+	VFMLA V0.S4, V1.S4, V9.S4
+	CMP $48, R6
+	BGE skip47
+	CMP $40, R6
+	BGE skip48
+	CMP $36, R6
+	BGE skip49
+	CMP $32, R6
+	BEQ fold38
 	SUB $32, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2724,7 +2726,12 @@ partial47:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial48:
+skip49:
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	VFMLA V0.S4, V1.S4, V10.S4
+	CMP $36, R6
+	BEQ fold38
 	SUB $36, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2764,7 +2771,17 @@ partial48:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial49:
+skip48:
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	VFMLA V0.S4, V1.S4, V10.S4
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	VFMLA V0.S4, V1.S4, V11.S4
+	CMP $44, R6
+	BGE skip50
+	CMP $40, R6
+	BEQ fold38
 	SUB $40, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2804,7 +2821,12 @@ partial49:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial50:
+skip50:
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	VFMLA V0.S4, V1.S4, V12.S4
+	CMP $44, R6
+	BEQ fold38
 	SUB $44, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2844,7 +2866,25 @@ partial50:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial51:
+skip47:
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	VFMLA V0.S4, V1.S4, V10.S4
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	VFMLA V0.S4, V1.S4, V11.S4
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	VFMLA V0.S4, V1.S4, V12.S4
+	FMOVQ 176(R4), F0
+	FMOVQ 176(R5), F1
+	VFMLA V0.S4, V1.S4, V13.S4
+	CMP $56, R6
+	BGE skip51
+	CMP $52, R6
+	BGE skip52
+	CMP $48, R6
+	BEQ fold38
 	SUB $48, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2884,7 +2924,12 @@ partial51:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial52:
+skip52:
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	VFMLA V0.S4, V1.S4, V14.S4
+	CMP $52, R6
+	BEQ fold38
 	SUB $52, R6
 	LSL $2, R6, R7
 	ADD R7, R4, R8
@@ -2924,13 +2969,68 @@ partial52:
 	FMOVS F1, 0(R0)
 	B next2
 
-partial53:
+skip51:
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	VFMLA V0.S4, V1.S4, V14.S4
+	FMOVQ 208(R4), F0
+	FMOVQ 208(R5), F1
+	VFMLA V0.S4, V1.S4, V15.S4
+	CMP $60, R6
+	BGE skip53
+	CMP $56, R6
+	BEQ fold38
 	SUB $56, R6
 	LSL $2, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 208(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 208(R8), F1
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.S4, V0.S4, V16.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+skip53:
+	FMOVQ 224(R4), F0
+	FMOVQ 224(R5), F1
+	VFMLA V0.S4, V1.S4, V16.S4
+	CMP $60, R6
+	BEQ fold38
+	SUB $60, R6
+	LSL $2, R6, R7
 	ADD R7, R4, R6
-	FMOVQ 208(R6), F0
+	FMOVQ 224(R6), F0
 	ADD R7, R5, R4
-	FMOVQ 208(R4), F1
+	FMOVQ 224(R4), F1
 	MOVD $byteIndices<>(SB), R4
 	SUB R7, R4
 	FMOVQ 16(R4), F18
@@ -2939,7 +3039,9 @@ partial53:
 	SUB R7, R4
 	FMOVQ 16(R4), F18
 	VTBL V18.B16, [V1.B16], V1.B16
-	VFMLA V1.S4, V0.S4, V16.S4
+	VFMLA V1.S4, V0.S4, V17.S4
+
+fold38:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -3661,151 +3763,14 @@ skip2:
 skip1:
 	CMP $0, R2
 	BEQ fold4
-	CMP $2, R2
-	BLT partial5
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	VFMLA V0.D2, V1.D2, V2.D2
-	CMP $2, R2
-	BEQ fold4
-	CMP $4, R2
-	BLT partial6
-	FMOVQ 16(R0), F0
-	FMOVQ 16(R1), F1
-	VFMLA V0.D2, V1.D2, V3.D2
-	CMP $4, R2
-	BEQ fold4
-	CMP $6, R2
-	BLT partial7
-	FMOVQ 32(R0), F0
-	FMOVQ 32(R1), F1
-	VFMLA V0.D2, V1.D2, V4.D2
-	CMP $6, R2
-	BEQ fold4
-	CMP $8, R2
-	BLT partial8
-	FMOVQ 48(R0), F0
-	FMOVQ 48(R1), F1
-	VFMLA V0.D2, V1.D2, V5.D2
-	CMP $8, R2
-	BEQ fold4
-	CMP $10, R2
-	BLT partial9
-	FMOVQ 64(R0), F0
-	FMOVQ 64(R1), F1
-	VFMLA V0.D2, V1.D2, V6.D2
-	CMP $10, R2
-	BEQ fold4
-	CMP $12, R2
-	BLT partial10
-	FMOVQ 80(R0), F0
-	FMOVQ 80(R1), F1
-	VFMLA V0.D2, V1.D2, V7.D2
-	CMP $12, R2
-	BEQ fold4
-	CMP $14, R2
-	BLT partial11
-	FMOVQ 96(R0), F0
-	FMOVQ 96(R1), F1
-	VFMLA V0.D2, V1.D2, V8.D2
-	CMP $14, R2
-	BEQ fold4
 	CMP $16, R2
-	BLT partial12
-	FMOVQ 112(R0), F0
-	FMOVQ 112(R1), F1
-	VFMLA V0.D2, V1.D2, V9.D2
-	CMP $16, R2
-	BEQ fold4
-	CMP $18, R2
-	BLT partial13
-	FMOVQ 128(R0), F0
-	FMOVQ 128(R1), F1
-	VFMLA V0.D2, V1.D2, V10.D2
-	CMP $18, R2
-	BEQ fold4
-	CMP $20, R2
-	BLT partial14
-	FMOVQ 144(R0), F0
-	FMOVQ 144(R1), F1
-	VFMLA V0.D2, V1.D2, V11.D2
-	CMP $20, R2
-	BEQ fold4
-	CMP $22, R2
-	BLT partial15
-	FMOVQ 160(R0), F0
-	FMOVQ 160(R1), F1
-	VFMLA V0.D2, V1.D2, V12.D2
-	CMP $22, R2
-	BEQ fold4
-	CMP $24, R2
-	BLT partial16
-	FMOVQ 176(R0), F0
-	FMOVQ 176(R1), F1
-	VFMLA V0.D2, V1.D2, V13.D2
-	CMP $24, R2
-	BEQ fold4
-	CMP $26, R2
-	BLT partial17
-	FMOVQ 192(R0), F0
-	FMOVQ 192(R1), F1
-	VFMLA V0.D2, V1.D2, V14.D2
-	CMP $26, R2
-	BEQ fold4
-	CMP $28, R2
-	BLT partial18
-	FMOVQ 208(R0), F0
-	FMOVQ 208(R1), F1
-	VFMLA V0.D2, V1.D2, V15.D2
-	CMP $28, R2
-	BEQ fold4
-	CMP $30, R2
-	BLT partial19
-	FMOVQ 224(R0), F0
-	FMOVQ 224(R1), F1
-	VFMLA V0.D2, V1.D2, V16.D2
-	CMP $30, R2
-	BEQ fold4
-	SUB $30, R2
-	LSL $3, R2, R3
-	ADD R3, R0, R4
-	FMOVQ 224(R4), F0
-	ADD R3, R1, R4
-	FMOVQ 224(R4), F1
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F18
-	VTBL V18.B16, [V0.B16], V0.B16
-	MOVD $byteIndices<>(SB), R4
-	SUB R3, R4
-	FMOVQ 16(R4), F18
-	VTBL V18.B16, [V1.B16], V1.B16
-	VFMLA V1.D2, V0.D2, V17.D2
-
-fold4:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, sum+24(FP)
-	RET
-
-partial5:
+	BGE skip5
+	CMP $8, R2
+	BGE skip6
+	CMP $4, R2
+	BGE skip7
+	CMP $2, R2
+	BGE skip8
 	LSL $3, R2, R3
 	ADD R3, R0, R4
 	FMOVQ -16(R4), F0
@@ -3842,7 +3807,12 @@ partial5:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial6:
+skip8:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+	CMP $2, R2
+	BEQ fold4
 	SUB $2, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3880,7 +3850,17 @@ partial6:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial7:
+skip7:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	VFMLA V0.D2, V1.D2, V3.D2
+	CMP $6, R2
+	BGE skip9
+	CMP $4, R2
+	BEQ fold4
 	SUB $4, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3918,7 +3898,12 @@ partial7:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial8:
+skip9:
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	VFMLA V0.D2, V1.D2, V4.D2
+	CMP $6, R2
+	BEQ fold4
 	SUB $6, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3956,7 +3941,25 @@ partial8:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial9:
+skip6:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	VFMLA V0.D2, V1.D2, V3.D2
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	VFMLA V0.D2, V1.D2, V4.D2
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	VFMLA V0.D2, V1.D2, V5.D2
+	CMP $12, R2
+	BGE skip10
+	CMP $10, R2
+	BGE skip11
+	CMP $8, R2
+	BEQ fold4
 	SUB $8, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -3994,7 +3997,12 @@ partial9:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial10:
+skip11:
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	VFMLA V0.D2, V1.D2, V6.D2
+	CMP $10, R2
+	BEQ fold4
 	SUB $10, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4032,7 +4040,17 @@ partial10:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial11:
+skip10:
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	VFMLA V0.D2, V1.D2, V6.D2
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	VFMLA V0.D2, V1.D2, V7.D2
+	CMP $14, R2
+	BGE skip12
+	CMP $12, R2
+	BEQ fold4
 	SUB $12, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4070,7 +4088,12 @@ partial11:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial12:
+skip12:
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	VFMLA V0.D2, V1.D2, V8.D2
+	CMP $14, R2
+	BEQ fold4
 	SUB $14, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4108,7 +4131,39 @@ partial12:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial13:
+skip5:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	VFMLA V0.D2, V1.D2, V3.D2
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	VFMLA V0.D2, V1.D2, V4.D2
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	VFMLA V0.D2, V1.D2, V5.D2
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	VFMLA V0.D2, V1.D2, V6.D2
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	VFMLA V0.D2, V1.D2, V7.D2
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	VFMLA V0.D2, V1.D2, V8.D2
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	VFMLA V0.D2, V1.D2, V9.D2
+	CMP $24, R2
+	BGE skip13
+	CMP $20, R2
+	BGE skip14
+	CMP $18, R2
+	BGE skip15
+	CMP $16, R2
+	BEQ fold4
 	SUB $16, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4146,7 +4201,12 @@ partial13:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial14:
+skip15:
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	VFMLA V0.D2, V1.D2, V10.D2
+	CMP $18, R2
+	BEQ fold4
 	SUB $18, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4184,7 +4244,17 @@ partial14:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial15:
+skip14:
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	VFMLA V0.D2, V1.D2, V10.D2
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	VFMLA V0.D2, V1.D2, V11.D2
+	CMP $22, R2
+	BGE skip16
+	CMP $20, R2
+	BEQ fold4
 	SUB $20, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4222,7 +4292,12 @@ partial15:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial16:
+skip16:
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	VFMLA V0.D2, V1.D2, V12.D2
+	CMP $22, R2
+	BEQ fold4
 	SUB $22, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4260,7 +4335,25 @@ partial16:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial17:
+skip13:
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	VFMLA V0.D2, V1.D2, V10.D2
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	VFMLA V0.D2, V1.D2, V11.D2
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	VFMLA V0.D2, V1.D2, V12.D2
+	FMOVQ 176(R0), F0
+	FMOVQ 176(R1), F1
+	VFMLA V0.D2, V1.D2, V13.D2
+	CMP $28, R2
+	BGE skip17
+	CMP $26, R2
+	BGE skip18
+	CMP $24, R2
+	BEQ fold4
 	SUB $24, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4298,7 +4391,12 @@ partial17:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial18:
+skip18:
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	VFMLA V0.D2, V1.D2, V14.D2
+	CMP $26, R2
+	BEQ fold4
 	SUB $26, R2
 	LSL $3, R2, R3
 	ADD R3, R0, R4
@@ -4336,13 +4434,66 @@ partial18:
 	FMOVD F18, sum+24(FP)
 	RET
 
-partial19:
+skip17:
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	VFMLA V0.D2, V1.D2, V14.D2
+	FMOVQ 208(R0), F0
+	FMOVQ 208(R1), F1
+	VFMLA V0.D2, V1.D2, V15.D2
+	CMP $30, R2
+	BGE skip19
+	CMP $28, R2
+	BEQ fold4
 	SUB $28, R2
 	LSL $3, R2, R3
+	ADD R3, R0, R4
+	FMOVQ 208(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 208(R4), F1
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V16.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+skip19:
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R1), F1
+	VFMLA V0.D2, V1.D2, V16.D2
+	CMP $30, R2
+	BEQ fold4
+	SUB $30, R2
+	LSL $3, R2, R3
 	ADD R3, R0, R2
-	FMOVQ 208(R2), F0
+	FMOVQ 224(R2), F0
 	ADD R3, R1, R0
-	FMOVQ 208(R0), F1
+	FMOVQ 224(R0), F1
 	MOVD $byteIndices<>(SB), R0
 	SUB R3, R0
 	FMOVQ 16(R0), F18
@@ -4351,7 +4502,9 @@ partial19:
 	SUB R3, R0
 	FMOVQ 16(R0), F18
 	VTBL V18.B16, [V1.B16], V1.B16
-	VFMLA V1.D2, V0.D2, V16.D2
+	VFMLA V1.D2, V0.D2, V17.D2
+
+fold4:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -5070,151 +5223,14 @@ skip36:
 skip35:
 	CMP $0, R6
 	BEQ fold38
-	CMP $2, R6
-	BLT partial39
-	FMOVQ 0(R4), F0
-	FMOVQ 0(R5), F1
-	VFMLA V0.D2, V1.D2, V2.D2
-	CMP $2, R6
-	BEQ fold38
-	CMP $4, R6
-	BLT partial40
-	FMOVQ 16(R4), F0
-	FMOVQ 16(R5), F1
-	VFMLA V0.D2, V1.D2, V3.D2
-	CMP $4, R6
-	BEQ fold38
-	CMP $6, R6
-	BLT partial41
-	FMOVQ 32(R4), F0
-	FMOVQ 32(R5), F1
-	VFMLA V0.D2, V1.D2, V4.D2
-	CMP $6, R6
-	BEQ fold38
-	CMP $8, R6
-	BLT partial42
-	FMOVQ 48(R4), F0
-	FMOVQ 48(R5), F1
-	VFMLA V0.D2, V1.D2, V5.D2
-	CMP $8, R6
-	BEQ fold38
-	CMP $10, R6
-	BLT partial43
-	FMOVQ 64(R4), F0
-	FMOVQ 64(R5), F1
-	VFMLA V0.D2, V1.D2, V6.D2
-	CMP $10, R6
-	BEQ fold38
-	CMP $12, R6
-	BLT partial44
-	FMOVQ 80(R4), F0
-	FMOVQ 80(R5), F1
-	VFMLA V0.D2, V1.D2, V7.D2
-	CMP $12, R6
-	BEQ fold38
-	CMP $14, R6
-	BLT partial45
-	FMOVQ 96(R4), F0
-	FMOVQ 96(R5), F1
-	VFMLA V0.D2, V1.D2, V8.D2
-	CMP $14, R6
-	BEQ fold38
 	CMP $16, R6
-	BLT partial46
-	FMOVQ 112(R4), F0
-	FMOVQ 112(R5), F1
-	VFMLA V0.D2, V1.D2, V9.D2
-	CMP $16, R6
-	BEQ fold38
-	CMP $18, R6
-	BLT partial47
-	FMOVQ 128(R4), F0
-	FMOVQ 128(R5), F1
-	VFMLA V0.D2, V1.D2, V10.D2
-	CMP $18, R6
-	BEQ fold38
-	CMP $20, R6
-	BLT partial48
-	FMOVQ 144(R4), F0
-	FMOVQ 144(R5), F1
-	VFMLA V0.D2, V1.D2, V11.D2
-	CMP $20, R6
-	BEQ fold38
-	CMP $22, R6
-	BLT partial49
-	FMOVQ 160(R4), F0
-	FMOVQ 160(R5), F1
-	VFMLA V0.D2, V1.D2, V12.D2
-	CMP $22, R6
-	BEQ fold38
-	CMP $24, R6
-	BLT partial50
-	FMOVQ 176(R4), F0
-	FMOVQ 176(R5), F1
-	VFMLA V0.D2, V1.D2, V13.D2
-	CMP $24, R6
-	BEQ fold38
-	CMP $26, R6
-	BLT partial51
-	FMOVQ 192(R4), F0
-	FMOVQ 192(R5), F1
-	VFMLA V0.D2, V1.D2, V14.D2
-	CMP $26, R6
-	BEQ fold38
-	CMP $28, R6
-	BLT partial52
-	FMOVQ 208(R4), F0
-	FMOVQ 208(R5), F1
-	VFMLA V0.D2, V1.D2, V15.D2
-	CMP $28, R6
-	BEQ fold38
-	CMP $30, R6
-	BLT partial53
-	FMOVQ 224(R4), F0
-	FMOVQ 224(R5), F1
-	VFMLA V0.D2, V1.D2, V16.D2
-	CMP $30, R6
-	BEQ fold38
-	SUB $30, R6
-	LSL $3, R6, R7
-	ADD R7, R4, R8
-	FMOVQ 224(R8), F0
-	ADD R7, R5, R8
-	FMOVQ 224(R8), F1
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F18
-	VTBL V18.B16, [V0.B16], V0.B16
-	MOVD $byteIndices<>(SB), R8
-	SUB R7, R8
-	FMOVQ 16(R8), F18
-	VTBL V18.B16, [V1.B16], V1.B16
-	VFMLA V1.D2, V0.D2, V17.D2
-
-fold38:
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
-	FMOVD F18, 0(R0)
-	B next2
-
-partial39:
+	BGE skip39
+	CMP $8, R6
+	BGE skip40
+	CMP $4, R6
+	BGE skip41
+	CMP $2, R6
+	BGE skip42
 	LSL $3, R6, R7
 	ADD R7, R4, R8
 	FMOVQ -16(R8), F0
@@ -5251,7 +5267,12 @@ partial39:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial40:
+skip42:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+	CMP $2, R6
+	BEQ fold38
 	SUB $2, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5289,7 +5310,17 @@ partial40:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial41:
+skip41:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	VFMLA V0.D2, V1.D2, V3.D2
+	CMP $6, R6
+	BGE skip43
+	CMP $4, R6
+	BEQ fold38
 	SUB $4, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5327,7 +5358,12 @@ partial41:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial42:
+skip43:
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	VFMLA V0.D2, V1.D2, V4.D2
+	CMP $6, R6
+	BEQ fold38
 	SUB $6, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5365,7 +5401,25 @@ partial42:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial43:
+skip40:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	VFMLA V0.D2, V1.D2, V3.D2
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	VFMLA V0.D2, V1.D2, V4.D2
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	VFMLA V0.D2, V1.D2, V5.D2
+	CMP $12, R6
+	BGE skip44
+	CMP $10, R6
+	BGE skip45
+	CMP $8, R6
+	BEQ fold38
 	SUB $8, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5403,7 +5457,12 @@ partial43:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial44:
+skip45:
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	VFMLA V0.D2, V1.D2, V6.D2
+	CMP $10, R6
+	BEQ fold38
 	SUB $10, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5441,7 +5500,17 @@ partial44:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial45:
+skip44:
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	VFMLA V0.D2, V1.D2, V6.D2
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	VFMLA V0.D2, V1.D2, V7.D2
+	CMP $14, R6
+	BGE skip46
+	CMP $12, R6
+	BEQ fold38
 	SUB $12, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5479,7 +5548,12 @@ partial45:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial46:
+skip46:
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	VFMLA V0.D2, V1.D2, V8.D2
+	CMP $14, R6
+	BEQ fold38
 	SUB $14, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5517,7 +5591,39 @@ partial46:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial47:
+skip39:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	VFMLA V0.D2, V1.D2, V3.D2
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	VFMLA V0.D2, V1.D2, V4.D2
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	VFMLA V0.D2, V1.D2, V5.D2
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	VFMLA V0.D2, V1.D2, V6.D2
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	VFMLA V0.D2, V1.D2, V7.D2
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	VFMLA V0.D2, V1.D2, V8.D2
+	FMOVQ 112(R4), F0
+	FMOVQ 112(R5), F1
+	VFMLA V0.D2, V1.D2, V9.D2
+	CMP $24, R6
+	BGE skip47
+	CMP $20, R6
+	BGE skip48
+	CMP $18, R6
+	BGE skip49
+	CMP $16, R6
+	BEQ fold38
 	SUB $16, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5555,7 +5661,12 @@ partial47:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial48:
+skip49:
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	VFMLA V0.D2, V1.D2, V10.D2
+	CMP $18, R6
+	BEQ fold38
 	SUB $18, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5593,7 +5704,17 @@ partial48:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial49:
+skip48:
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	VFMLA V0.D2, V1.D2, V10.D2
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	VFMLA V0.D2, V1.D2, V11.D2
+	CMP $22, R6
+	BGE skip50
+	CMP $20, R6
+	BEQ fold38
 	SUB $20, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5631,7 +5752,12 @@ partial49:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial50:
+skip50:
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	VFMLA V0.D2, V1.D2, V12.D2
+	CMP $22, R6
+	BEQ fold38
 	SUB $22, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5669,7 +5795,25 @@ partial50:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial51:
+skip47:
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	VFMLA V0.D2, V1.D2, V10.D2
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	VFMLA V0.D2, V1.D2, V11.D2
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	VFMLA V0.D2, V1.D2, V12.D2
+	FMOVQ 176(R4), F0
+	FMOVQ 176(R5), F1
+	VFMLA V0.D2, V1.D2, V13.D2
+	CMP $28, R6
+	BGE skip51
+	CMP $26, R6
+	BGE skip52
+	CMP $24, R6
+	BEQ fold38
 	SUB $24, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5707,7 +5851,12 @@ partial51:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial52:
+skip52:
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	VFMLA V0.D2, V1.D2, V14.D2
+	CMP $26, R6
+	BEQ fold38
 	SUB $26, R6
 	LSL $3, R6, R7
 	ADD R7, R4, R8
@@ -5745,13 +5894,66 @@ partial52:
 	FMOVD F18, 0(R0)
 	B next2
 
-partial53:
+skip51:
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	VFMLA V0.D2, V1.D2, V14.D2
+	FMOVQ 208(R4), F0
+	FMOVQ 208(R5), F1
+	VFMLA V0.D2, V1.D2, V15.D2
+	CMP $30, R6
+	BGE skip53
+	CMP $28, R6
+	BEQ fold38
 	SUB $28, R6
 	LSL $3, R6, R7
+	ADD R7, R4, R8
+	FMOVQ 208(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 208(R8), F1
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V0.B16], V0.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F18
+	VTBL V18.B16, [V1.B16], V1.B16
+	VFMLA V1.D2, V0.D2, V16.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+skip53:
+	FMOVQ 224(R4), F0
+	FMOVQ 224(R5), F1
+	VFMLA V0.D2, V1.D2, V16.D2
+	CMP $30, R6
+	BEQ fold38
+	SUB $30, R6
+	LSL $3, R6, R7
 	ADD R7, R4, R6
-	FMOVQ 208(R6), F0
+	FMOVQ 224(R6), F0
 	ADD R7, R5, R4
-	FMOVQ 208(R4), F1
+	FMOVQ 224(R4), F1
 	MOVD $byteIndices<>(SB), R4
 	SUB R7, R4
 	FMOVQ 16(R4), F18
@@ -5760,7 +5962,9 @@ partial53:
 	SUB R7, R4
 	FMOVQ 16(R4), F18
 	VTBL V18.B16, [V1.B16], V1.B16
-	VFMLA V1.D2, V0.D2, V16.D2
+	VFMLA V1.D2, V0.D2, V17.D2
+
+fold38:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d

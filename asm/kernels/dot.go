@@ -98,20 +98,31 @@ func (p *product) long() {
 	p.Advance(p.n, -round)
 	p.Unless(p.n, vector.Less, round, p.wholeRounds)
 	folded := p.NewLabel("fold")
-	for slot, sum := range p.sums {
-		p.JumpIf(p.n, vector.Equal, slot*p.Lanes, folded)
-		p.ifPartial(slot, func() {
-			left, right, end := p.readEnds(slot)
-			p.AlignEnd(left, end)
-			p.AlignEnd(right, end)
-			p.AddProduct(sum, left, right)
-			if slot == len(p.sums)-1 {
-				p.Mark(folded)
-			}
-			p.fold(p.sums)
-		}, func() { p.add(vector.At(p.x, 0), slot) })
+	p.JumpIf(p.n, vector.Equal, 0, folded)
+	p.lastRound(0, len(p.sums), folded)
+}
+
+// lastRound finds the end of the input among some slots, by bisection. Those before them have been added.
+func (p *product) lastRound(from, to int, folded vector.Label) {
+	if middle := (from + to) / 2; middle > from {
+		p.Unless(p.n, vector.GreaterOrEqual, middle*p.Lanes, func() { p.lastRound(from, middle, folded) })
+		for slot := from; slot < middle; slot++ {
+			p.add(vector.At(p.x, 0), slot)
+		}
+		p.lastRound(middle, to, folded)
+		return
 	}
-	p.emitExits()
+	if from > 0 {
+		p.JumpIf(p.n, vector.Equal, from*p.Lanes, folded)
+	}
+	left, right, end := p.readEnds(from)
+	p.AlignEnd(left, end)
+	p.AlignEnd(right, end)
+	p.AddProduct(p.sums[from], left, right)
+	if to == len(p.sums) {
+		p.Mark(folded)
+	}
+	p.fold(p.sums)
 }
 
 // wholeRounds is tuned to stream from the L2 cache of Zen 5. Four vectors of x and then four of y are a tenth

@@ -108,7 +108,7 @@ func (s settings) suites() []suite {
 		s.networkSuite("quantized-threads", 2, threaded, quantized, quantizedColumns...),
 		s.sequenceSuite("sequences", 1, s.sequenceCases()), s.sequenceSuite("sequences-threads", 2, s.sequenceCases()),
 		s.signalSuite(),
-		s.productSuite(3, 4, 8, 16, 17, 32, 50, 64, 100, 128, 256, 1000, 4096, 12_000, 16_384, 100_000, 1<<20, 1<<22),
+		s.productSuite(3, 4, 5, 8, 16, 17, 32, 41, 50, 64, 97, 100, 128, 256, 1000, 4096, 12_000, 16_384, 100_000, 1<<20, 1<<22),
 	}
 }
 
