@@ -26,6 +26,8 @@ import (
 	"slices"
 	"time"
 
+	ort "github.com/yalue/onnxruntime_go"
+
 	"github.com/fastforward/fastforward/dot"
 )
 
@@ -134,7 +136,8 @@ func (s settings) race(w, progress io.Writer) (err error) {
 			return err
 		}
 	}
-	if err := printSection(w, "setting", s.setting()); err != nil || heldToAVX2() {
+	// The page describes the run on the best path, and must keep the version of ONNX Runtime.
+	if err := printSection(w, "setting", s.setting()); err != nil || heldToAVX2() || !ort.IsInitialized() {
 		return err
 	}
 	return s.updatePages(found, s.setting())
