@@ -44,15 +44,11 @@ func rows(b *vector.Builder) {
 
 // A product computes the dot product of n elements, at least one, and hands it to
 // done, which must not fall through. Vector i of a round of productSumBytes goes to sum i.
-//
-// Taken branches are much of a short product's time. So the code runs straight
-// on from one vector to the next, and jumps once, to an exit.
 type product struct {
 	*vector.Builder
 	x, y, n vector.Int
 	done    func(sum vector.Reg)
 	sums    []vector.Reg
-	exits   []func()
 }
 
 func newProduct(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Reg)) *product {
@@ -65,26 +61,43 @@ func newProduct(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Reg)
 
 // short takes less than a round, and folds only the sums that were started. The others
 // would be +0, so leaving them out can change only the sign of a zero, which fold settles.
+//
+// Taken branches are much of a short product's time. So the code runs straight
+// on from one vector to the next, and jumps once, to an exit.
 func (p *product) short() {
-	for slot, sum := range p.sums {
+	var exits []func()
+	for slot := range p.sums {
 		folded := p.NewLabel("fold")
-		p.ifPartial(slot, func() {
-			if slot == 0 { // nothing before the input may be read
-				tail := cursor{b: p.Builder, onTail: true, tail: p.NewTail(p.n)}
-				p.Do(vector.Mul, sum, p.Reg(tail.read(p.x)), p.Reg(tail.read(p.y)))
-			} else {
-				left, right, end := p.readEnds(slot)
-				p.Do(vector.Mul, sum, left, right)
-				p.AlignEnd(sum, end)
-			}
-			p.Mark(folded)
-			p.fold(p.sums[:slot+1])
-		}, func() {
-			p.start(slot)
-			p.JumpIf(p.n, vector.Equal, (slot+1)*p.Lanes, folded)
+		if slot == len(p.sums)-1 { // the input must end here
+			p.endShort(slot, folded)
+			break
+		}
+		partial := p.NewLabel("partial")
+		p.JumpIf(p.n, vector.Less, (slot+1)*p.Lanes, partial)
+		p.start(slot)
+		p.JumpIf(p.n, vector.Equal, (slot+1)*p.Lanes, folded)
+		exits = append(exits, func() {
+			p.Mark(partial)
+			p.endShort(slot, folded)
 		})
 	}
-	p.emitExits()
+	for _, exit := range exits {
+		exit()
+	}
+}
+
+// endShort starts a slot's sum from part of a vector. Input that fills the vector joins at folded.
+func (p *product) endShort(slot int, folded vector.Label) {
+	if sum := p.sums[slot]; slot == 0 { // nothing before the input may be read
+		tail := cursor{b: p.Builder, onTail: true, tail: p.NewTail(p.n)}
+		p.Do(vector.Mul, sum, p.Reg(tail.read(p.x)), p.Reg(tail.read(p.y)))
+	} else {
+		left, right, end := p.readEnds(slot)
+		p.Do(vector.Mul, sum, left, right)
+		p.AlignEnd(sum, end)
+	}
+	p.Mark(folded)
+	p.fold(p.sums[:slot+1])
 }
 
 // long takes a round or more.
@@ -160,31 +173,9 @@ func (p *product) add(x vector.Addr, slots ...int) {
 	}
 }
 
-// fold ends the product. Adding +0 turns -0 into +0.
+// fold ends the product, whose zero is always +0.
 func (p *product) fold(sums []vector.Reg) {
-	p.done(p.Reg(p.Add(foldLanes(p.Builder, foldRegisters(p.Builder, sums), p.Lanes, p.Add), p.Const(0))))
-}
-
-// ifPartial takes an exit if the input ends within a slot's vector, as it must within the last.
-func (p *product) ifPartial(slot int, exit, otherwise func()) {
-	if slot == len(p.sums)-1 {
-		exit()
-		return
-	}
-	label := p.NewLabel("partial")
-	p.JumpIf(p.n, vector.Less, (slot+1)*p.Lanes, label)
-	p.exits = append(p.exits, func() {
-		p.Mark(label)
-		exit()
-	})
-	otherwise()
-}
-
-func (p *product) emitExits() {
-	for _, exit := range p.exits {
-		exit()
-	}
-	p.exits = nil
+	p.done(p.Reg(maths{p.Builder}.plusZero(foldLanes(p.Builder, foldRegisters(p.Builder, sums), p.Lanes, p.Add))))
 }
 
 // readEnds reads what there is of the vectors of x and y in a slot, given that

@@ -70,7 +70,7 @@ func runtimeOnSignals(r *signalRace) peer {
 		if err != nil {
 			return entry{}, err
 		}
-		return newEntry([]tensor{results[0].tensor}, rotation([]*ort.IoBinding{binding}, session.RunWithBinding)), nil
+		return runtimeEntry(h, []tensor{results[0].tensor}, rotation([]*ort.IoBinding{binding}, session.RunWithBinding), false), nil
 	}}
 }
 

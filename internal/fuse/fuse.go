@@ -61,7 +61,7 @@ func (f *fuser[T]) rewrite(rules ...rule) {
 // The activations that the rules look for or make.
 var (
 	tanh, softplus, mish = graph.Named("tanh"), graph.Named("softplus"), graph.Named("mish")
-	neg, sqrt            = graph.Named("neg"), graph.Named("sqrt")
+	sigmoid, neg, sqrt   = graph.Named("sigmoid"), graph.Named("neg"), graph.Named("sqrt")
 	step, strictStep     = graph.Named("step"), graph.Named("strict_step")
 )
 
@@ -82,6 +82,14 @@ func (f *fuser[T]) applied(i int, a graph.Activation) (x int, ok bool) {
 func (f *fuser[T]) isApplied(i int, a graph.Activation, x int) bool {
 	operand, ok := f.applied(i, a)
 	return ok && operand == x
+}
+
+// sliced returns x if node i is neighbouring columns of it, and the first of those.
+func (f *fuser[T]) sliced(i int) (x, start int, ok bool) {
+	if n := &f.Nodes[i]; n.Kind == graph.Gather && len(n.Operands) == 1 && len(n.Spans[0]) == 1 {
+		return n.Operands[0], n.Spans[0][0].From, true
+	}
+	return 0, 0, false
 }
 
 // combined returns a and b if they are floats and node i is a op b, for one of the operators.

@@ -27,7 +27,7 @@ var gatedForms = []struct {
 	activation, gate graph.Activation
 	outer, inner     polynomial
 }{
-	{graph.Named("silu"), graph.Named("sigmoid"), xTimesGate, justX},
+	{graph.Named("silu"), sigmoid, xTimesGate, justX},
 	{graph.Named("hard_swish"), graph.Named("hard_sigmoid", 1.0/6, 0.5), xTimesGate, justX},
 	{graph.Named("gelu"), graph.Named("erf"), geluOuter, polynomial{1: {1 / math.Sqrt2}}},
 	{graph.Named("gelu"), graph.Named("erf"), polynomial{1: {0.5, -0.5}}, polynomial{1: {-1 / math.Sqrt2}}}, // by way of erfc

@@ -6,8 +6,6 @@ import (
 	"github.com/fastforward/fastforward/internal/kernel"
 )
 
-var sigmoid = graph.Named("sigmoid")
-
 // lstmCell finds the state that an LSTM with the usual functions leaves, as [graph.Builder.RunCell] spells it.
 func (f *fuser[T]) lstmCell(i int) (graph.Node, bool) {
 	n := &f.Nodes[i]
@@ -58,11 +56,9 @@ func (m *cellMatch[T]) operands(i int, op graph.Operator) (a, b int) {
 
 // slice expects node i to be one value for each hidden unit, cut from another node.
 func (m *cellMatch[T]) slice(i int) (of, start int) {
-	n := &m.Nodes[i]
-	if m.expect(n.Kind == graph.Gather && len(n.Operands) == 1 && n.Width == m.hidden && len(n.Spans[0]) == 1); !m.ok {
-		return 0, 0
-	}
-	return n.Operands[0], n.Spans[0][0].From
+	of, start, ok := m.sliced(i)
+	m.expect(ok && m.Nodes[i].Width == m.hidden)
+	return of, start
 }
 
 // gate expects node i to be an activation of a slice.

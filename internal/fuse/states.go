@@ -6,14 +6,10 @@ import "github.com/fastforward/fastforward/internal/graph"
 
 // slicedStates joins a recurrence to the slice that alone reads it, such as an LSTM's h without its c.
 func (f *fuser[T]) slicedStates(i int) (graph.Node, bool) {
-	slice := f.Nodes[i]
-	if slice.Kind != graph.Gather || len(slice.Operands) != 1 || len(slice.Spans[0]) != 1 {
-		return slice, false
-	}
-	n := f.Nodes[slice.Operands[0]]
-	ok := n.Kind == graph.Recur && f.uses[slice.Operands[0]] == 1
-	n.Width, n.Stored.From = slice.Width, n.Stored.From+slice.Spans[0][0].From
-	return n, ok
+	states, start, ok := f.sliced(i)
+	n := f.Nodes[states]
+	n.Width, n.Stored.From = f.Nodes[i].Width, n.Stored.From+start
+	return n, ok && n.Kind == graph.Recur && f.uses[states] == 1
 }
 
 // markLastStates finds the recurrences of which only the last state is read.

@@ -1,5 +1,8 @@
 package plan
 
+// manyRounds is enough tasks for each thread that all end together, even if one starts late.
+const manyRounds = 8
+
 // A split cuts rows or outputs into tasks of about one size, which start at multiples of a grain.
 type split struct{ all, grain, tasks int }
 
@@ -23,7 +26,6 @@ func (p *Plan[T]) splitRows(rows, threads int) split {
 	const (
 		flopsPerTile = 1 << 17 // a task gets a tile's rows for each 256 KB of float32 weights
 		fewTiles     = 4
-		manyRounds   = 8
 	)
 	tiles, rounds := rows/(threads*minTaskRows), pieces(rows, p.blockRows*threads) // for each thread
 	if p.once == nil {
@@ -43,7 +45,7 @@ func (c *Call[T]) splitBySteps(rows, threads int) (s split, isEven bool) {
 	for row := range rows {
 		words += c.stepWords(row)
 	}
-	tasks := threads * int(min(words/max(c.Plan.blockWords, 1)/int64(threads)+1, 8))
+	tasks := threads * int(min(words/max(c.Plan.blockWords, 1)/int64(threads)+1, manyRounds))
 	if c.Plan.once != nil {
 		tasks = threads
 	}
@@ -59,4 +61,4 @@ func (c *Call[T]) splitBySteps(rows, threads int) (s split, isEven bool) {
 // pieces returns how many pieces of a size it takes to cover n.
 func pieces(n, size int) int { return (n + size - 1) / size }
 
-func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+func roundUp(n, multiple int) int { return pieces(n, multiple) * multiple }
